@@ -8,7 +8,7 @@ set(header ${PROJECT_SOURCE_DIR}/runtime/include/bfz.h)
 set_target_properties(bfz PROPERTIES OUTPUT_NAME bfz_internal INTERPROCEDURAL_OPTIMIZATION OFF)
 target_compile_options(bfz PRIVATE -fno-lto)
 # Else the compiler may turn a stand-in's call of sinl back into one of sin, which is the stand-in itself.
-set_source_files_properties(os/one_file.c PROPERTIES COMPILE_OPTIONS -fno-builtin)
+set_source_files_properties(platform/linux/one_file.c PROPERTIES COMPILE_OPTIONS -fno-builtin)
 add_custom_command(OUTPUT ${libdir}/libbfz.a DEPENDS bfz ${header} ${here}/HideSymbols.cmake VERBATIM
                    COMMAND ${CMAKE_COMMAND} -DNM=${CMAKE_NM} -DOBJCOPY=${CMAKE_OBJCOPY} -DHEADER=${header}
                            -DINPUT=$<TARGET_FILE:bfz> -DOUTPUT=${libdir}/libbfz.a -P ${here}/HideSymbols.cmake)
@@ -21,7 +21,7 @@ set(common ${compile_flags} ${BFZ_SANITIZER_FLAGS} -Wl,--gc-sections,--as-needed
 set(shared_flags ${common} ${BFZ_LIBS_LDFLAGS} -lm)
 set(archive_flags ${common} ${BFZ_LIBS_STATIC_LDFLAGS} -lm)
 
-set(stand_ins ${PROJECT_SOURCE_DIR}/runtime/os/one_file.c)
+set(stand_ins ${PROJECT_SOURCE_DIR}/runtime/platform/linux/one_file.c)
 set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS ${stand_ins})
 file(STRINGS ${stand_ins} lines REGEX "^([a-z].* )?[A-Z_]+\\([A-Za-z0-9_]+\\);?$")
 list(TRANSFORM lines REPLACE ".*\\(([A-Za-z0-9_]+)\\).*" "--wrap=\\1")

@@ -11,7 +11,7 @@ if(BFZ_OPENSSL_FOUND)
 endif()
 pkg_check_modules(BFZ_LIBS REQUIRED IMPORTED_TARGET ${modules})
 
-file(GLOB sources CONFIGURE_DEPENDS */*.c)
+file(GLOB sources CONFIGURE_DEPENDS */*.c core/*/*.c platform/linux/*.c)
 if(NOT BFZ_OPENSSL_FOUND)
   list(FILTER sources EXCLUDE REGEX "/transport/tls[^/]*$")
 endif()

@@ -6,8 +6,8 @@
 #include <stdio.h>
 
 #include "base/limits.h"
-#include "core/arena.h"
-#include "core/guess.h"
+#include "core/basics/arena.h"
+#include "core/basics/guess.h"
 
 struct bfzc_source {
     const char *path; /* as the user would name it */

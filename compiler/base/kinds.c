@@ -1,8 +1,8 @@
 #include "base/kinds.h"
 
 #include "base/limits.h"
-#include "core/checksum.h"
-#include "core/number.h"
+#include "core/basics/checksum.h"
+#include "core/basics/number.h"
 
 #define WORDS(...)                 \
     .words = (const char *const[]) \

@@ -2,7 +2,7 @@
 #ifndef BFZC_KINDS_H
 #define BFZC_KINDS_H
 
-#include "core/bytes.h"
+#include "core/basics/bytes.h"
 
 enum bfzc_type {
     BFZC_TYPE_NONE,

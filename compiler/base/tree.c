@@ -2,7 +2,7 @@
 
 #include <ctype.h>
 
-#include "core/value.h"
+#include "core/basics/value.h"
 
 const struct bfzc_operator bfzc_operators[] = {
     [BFZ_OP_CHOOSE] = {"?", BFZC_BINDS_CHOICE},

@@ -1,6 +1,6 @@
 /* Functions in expressions: measures of fields, conversions, checksums and encoders. */
 #include "check/check.h"
-#include "core/number.h"
+#include "core/basics/number.h"
 
 static bool has_arguments(struct bfzc_program *program, const struct bfzc_expr *call, size_t count, const char *form)
 {

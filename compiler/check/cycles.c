@@ -1,8 +1,8 @@
 /* What each value of a message needs first, as a graph. A cycle through a width is settled by iteration when the
  * message is rendered; any other is an error. */
 #include "check/check.h"
-#include "core/case.h"
-#include "core/expr.h"
+#include "core/basics/expr.h"
+#include "core/cases/case.h"
 
 /* Each node is a vertex for each of these. */
 enum aspect { PRESENCE, LENGTH, CONTENT, NUMBER, START, ASPECTS };

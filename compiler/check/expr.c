@@ -1,8 +1,8 @@
 /* Gives expressions their types, and turns them into the runtime's. */
-#include "core/expr.h"
+#include "core/basics/expr.h"
 
 #include "check/check.h"
-#include "core/pattern.h"
+#include "core/basics/pattern.h"
 
 static const struct bfzc_typed broken = {NULL, BFZC_EITHER};
 

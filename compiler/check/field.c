@@ -2,10 +2,10 @@
 #include <stdlib.h>
 
 #include "check/check.h"
-#include "core/case.h"
-#include "core/expr.h"
-#include "core/integer.h"
-#include "core/value.h"
+#include "core/basics/expr.h"
+#include "core/basics/integer.h"
+#include "core/basics/value.h"
+#include "core/cases/case.h"
 #include "read/read.h"
 
 /* The field in hand. */

@@ -1,6 +1,6 @@
 /* Which field a name means. */
 #include "check/check.h"
-#include "core/id.h"
+#include "core/cases/id.h"
 
 /* The nodes that have one name; a second makes it ambiguous from afar. */
 struct bearers {

@@ -2,7 +2,7 @@
 #include <stdlib.h>
 
 #include "check/check.h"
-#include "core/number.h"
+#include "core/basics/number.h"
 
 static bool constant_real(struct bfzc_program *program, const struct bfzc_expr *expr, struct bfzc_constant *out)
 {

@@ -1,6 +1,6 @@
 /* From the session's edges to its paths. */
 #include "check/check.h"
-#include "core/case.h"
+#include "core/cases/case.h"
 
 struct edge {
     uint32_t to;

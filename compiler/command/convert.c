@@ -4,7 +4,7 @@
 #include <getopt.h>
 
 #include "command/command.h"
-#include "core/number.h"
+#include "core/basics/number.h"
 #include "read/builder.h"
 #include "read/read.h"
 

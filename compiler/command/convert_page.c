@@ -6,9 +6,9 @@
 #include "command/command.h"
 #include "convert/convert.h"
 #include "convert/http.h"
-#include "core/id.h"
-#include "core/preview.h"
-#include "core/sequence.h"
+#include "core/cases/id.h"
+#include "core/cases/sequence.h"
+#include "core/render/preview.h"
 #include "web/server.h"
 
 extern const struct bfz_bytes bfzc_page_html, bfzc_page_css, bfzc_page_js;

@@ -2,8 +2,8 @@
 #include <errno.h>
 
 #include "command/command.h"
-#include "core/sequence.h"
-#include "os/files.h"
+#include "core/cases/sequence.h"
+#include "platform/files.h"
 
 void bfzc_write_file(struct bfzc_context *context, const char *path, struct bfz_bytes contents)
 {

@@ -5,7 +5,7 @@
 
 #include "convert/convert.h"
 #include "convert/http.h"
-#include "core/render.h"
+#include "core/render/render.h"
 #include "read/read.h"
 
 enum { MOST_REQUESTS = 64, MOST_SESSION_BYTES = 4 << 20, SHOWN_BYTES = 60 };

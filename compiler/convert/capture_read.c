@@ -6,7 +6,7 @@
 
 #include "convert/capture.h"
 #include "convert/convert.h"
-#include "core/integer.h"
+#include "core/basics/integer.h"
 #include "read/read.h"
 
 /* Conversations that start this far beyond the wanted one are not told apart. */

@@ -2,7 +2,7 @@
 #include <ctype.h>
 
 #include "convert/outline.h"
-#include "core/integer.h"
+#include "core/basics/integer.h"
 
 #define LABEL(text) bfz_bytes_from_text(text)
 

@@ -3,7 +3,7 @@
 #include <strings.h>
 
 #include "convert/http.h"
-#include "core/number.h"
+#include "core/basics/number.h"
 
 enum { LARGEST_REQUEST = 1 << 20 };
 

@@ -1,6 +1,6 @@
 #include "convert/outline.h"
 
-#include "core/number.h"
+#include "core/basics/number.h"
 
 /* Binary data gets cases for every offset, so what lies beyond this many bytes of it stays constant. */
 enum { LONGEST_BINARY = 1024 };

@@ -3,7 +3,7 @@
 #include <netinet/in.h>
 #include <pcap/dlt.h>
 
-#include "core/integer.h"
+#include "core/basics/integer.h"
 
 enum { NO_TYPE = -1 };
 enum { TYPE_IPV4 = 0x0800, TYPE_IPV6 = 0x86dd, TYPE_VLAN = 0x8100, TYPE_OUTER_VLAN = 0x88a8 };

@@ -2,7 +2,7 @@
 #ifndef BFZC_CONVERT_PACKET_H
 #define BFZC_CONVERT_PACKET_H
 
-#include "core/bytes.h"
+#include "core/basics/bytes.h"
 
 /* It has no padding, so that it can be compared and hashed as bytes. */
 struct bfzc_endpoint {

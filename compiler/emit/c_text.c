@@ -2,7 +2,7 @@
 #include <ctype.h>
 
 #include "base/path.h"
-#include "core/number.h"
+#include "core/basics/number.h"
 #include "emit/writer.h"
 
 void bfzc_write_string(struct bfz_buffer *out, struct bfz_bytes bytes)

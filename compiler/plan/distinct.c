@@ -1,8 +1,8 @@
 /* Finds the candidates that repeat an earlier one, mostly without writing any of them out. */
 #include <stdlib.h>
 
-#include "core/catalog.h"
-#include "core/mutation.h"
+#include "core/cases/catalog.h"
+#include "core/cases/mutation.h"
 #include "plan/plan.h"
 
 struct seen {

@@ -1,6 +1,6 @@
 /* Each field's list of mutations. */
-#include "core/catalog.h"
-#include "core/mutation.h"
+#include "core/cases/catalog.h"
+#include "core/cases/mutation.h"
 #include "plan/plan.h"
 
 enum { MOST_FAVOURITES = 12, FAVOURED_VALUES = 3 };

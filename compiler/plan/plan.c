@@ -1,8 +1,8 @@
 /* Renders each normal message, and lays out the `fields` stage. */
 #include "plan/plan.h"
 
-#include "core/mutation.h"
-#include "core/render.h"
+#include "core/cases/mutation.h"
+#include "core/render/render.h"
 
 void bfzc_add_run(struct bfzc_context *context, struct bfzc_runs *runs, struct bfz_run run, uint64_t each)
 {

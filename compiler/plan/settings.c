@@ -1,5 +1,5 @@
 /* Works out what the fields in a condition must be for it to hold. */
-#include "core/number.h"
+#include "core/basics/number.h"
 #include "plan/plan.h"
 
 struct solver {

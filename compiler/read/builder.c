@@ -3,7 +3,7 @@
 #include <ctype.h>
 
 #include "base/kinds.h"
-#include "core/number.h"
+#include "core/basics/number.h"
 #include "read/read.h"
 #include "transport/transport.h"
 

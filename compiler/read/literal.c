@@ -1,8 +1,8 @@
 /* The values of literals. */
 #include <stdlib.h>
 
-#include "core/number.h"
-#include "core/value.h"
+#include "core/basics/number.h"
+#include "core/basics/value.h"
 #include "read/syntax.h"
 
 struct bfzc_expr *bfzc_literal_word(struct bfzc_syntax *syntax, enum bfzc_expr_kind kind, struct bfz_bytes text)

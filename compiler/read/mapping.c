@@ -3,7 +3,7 @@
 #include <strings.h>
 
 #include "base/kinds.h"
-#include "core/number.h"
+#include "core/basics/number.h"
 #include "read/document.h"
 #include "read/read.h"
 

@@ -1,7 +1,7 @@
 /* The search as a custom mutator of AFL++, which says what is worth keeping. */
 #include <stdlib.h>
 
-#include "core/preview.h"
+#include "core/render/preview.h"
 #include "search/search.h"
 
 struct bfz_afl {

@@ -1,6 +1,6 @@
 /* The cases that the pump holds back: the first to show a finding in a reply, or a request's first silence. */
 #include "campaign/run.h"
-#include "core/id.h"
+#include "core/cases/id.h"
 
 static void attend_to_finding(struct bfz_campaign *campaign, struct bfz_suspect *suspect)
 {

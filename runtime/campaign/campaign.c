@@ -2,7 +2,7 @@
 #include <stdlib.h>
 
 #include "campaign/run.h"
-#include "os/threads.h"
+#include "platform/threads.h"
 
 static void report_progress(struct bfz_team *team)
 {
@@ -97,7 +97,7 @@ static void *run_another(void *data)
 static void run_instances(struct bfz_team *team)
 {
     struct bfz_rig *rig = team->plan->rig;
-    pthread_t threads[BFZ_MOST_INSTANCES];
+    struct bfz_thread threads[BFZ_MOST_INSTANCES];
     unsigned others = 0;
     rig->lock = rig->settings->instances > 1 ? &team->lock : NULL;
     bfz_rig_lock(rig);
@@ -112,7 +112,7 @@ static void run_instances(struct bfz_team *team)
         bfz_rig_turn(rig, bfz_now_us() + BFZ_TICK_US / 10);
     bfz_rig_unlock(rig);
     while (others)
-        pthread_join(threads[--others], NULL);
+        bfz_thread_join(&threads[--others]);
     rig->lock = NULL;
 }
 

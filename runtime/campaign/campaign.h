@@ -2,7 +2,7 @@
 #ifndef BFZ_CAMPAIGN_H
 #define BFZ_CAMPAIGN_H
 
-#include "core/selection.h"
+#include "core/cases/selection.h"
 #include "exchange/rig.h"
 #include "record/recorder.h"
 #include "record/state.h"

@@ -3,8 +3,8 @@
 #include <stdlib.h>
 
 #include "campaign/reply_kinds.h"
-#include "core/id.h"
-#include "os/process.h"
+#include "core/cases/id.h"
+#include "platform/process.h"
 
 static void give_corpus(struct bfz_feedback *feedback, struct bfz_rig *rig, struct bfz_store *store)
 {

@@ -2,7 +2,7 @@
 #include <stdlib.h>
 
 #include "campaign/run.h"
-#include "core/id.h"
+#include "core/cases/id.h"
 
 struct bfz_known *bfz_known_find(const struct bfz_team *team, const char *key)
 {

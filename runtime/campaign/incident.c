@@ -2,7 +2,7 @@
 #include <stdlib.h>
 
 #include "campaign/run.h"
-#include "core/id.h"
+#include "core/cases/id.h"
 
 enum { MOST_TRIAGES = 3, MOST_TRIES = 4, MOST_UNSENT_TRIES = 100 };
 

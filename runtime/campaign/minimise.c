@@ -1,7 +1,7 @@
 /* Makes a case smaller along its definition: fewer edits, fewer messages, shorter values. The renderer keeps its
  * lengths, checksums and tokens right. */
 #include "campaign/run.h"
-#include "core/mutation.h"
+#include "core/cases/mutation.h"
 
 /* One case of a series that is being made smaller. */
 struct shrinking {

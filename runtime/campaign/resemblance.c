@@ -1,6 +1,6 @@
 #include "campaign/resemblance.h"
 
-#include "core/mutation.h"
+#include "core/cases/mutation.h"
 
 enum { CRASHES_BEFORE_PUTTING_OFF = 3, MOST_MARKS = 3, LISTED_FAMILIES = 100 };
 

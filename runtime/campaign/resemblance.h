@@ -2,7 +2,7 @@
 #ifndef BFZ_CAMPAIGN_RESEMBLANCE_H
 #define BFZ_CAMPAIGN_RESEMBLANCE_H
 
-#include "core/case.h"
+#include "core/cases/case.h"
 #include "exchange/settings.h"
 
 enum bfz_admission { BFZ_ADMIT, BFZ_PUT_OFF, BFZ_DROP };

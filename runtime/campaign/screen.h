@@ -2,7 +2,7 @@
 #ifndef BFZ_CAMPAIGN_SCREEN_H
 #define BFZ_CAMPAIGN_SCREEN_H
 
-#include "core/preview.h"
+#include "core/render/preview.h"
 #include "exchange/rig.h"
 
 enum bfz_rigidity { BFZ_PLIABLE, BFZ_RIGID, BFZ_RIGID_AND_FITS };

@@ -5,7 +5,7 @@
 #include "campaign/feedback.h"
 #include "campaign/resemblance.h"
 #include "campaign/screen.h"
-#include "core/cursor.h"
+#include "core/cases/cursor.h"
 #include "record/store.h"
 
 struct bfz_source {

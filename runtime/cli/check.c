@@ -1,6 +1,6 @@
 /* `check`: does the definition speak the target's protocol? */
 #include "cli/cli.h"
-#include "core/id.h"
+#include "core/cases/id.h"
 #include "exchange/target.h"
 
 struct checker {

@@ -2,7 +2,7 @@
 #ifndef BFZ_CLI_H
 #define BFZ_CLI_H
 
-#include "core/selection.h"
+#include "core/cases/selection.h"
 #include "exchange/rig.h"
 #include "record/text.h"
 

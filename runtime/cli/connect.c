@@ -3,7 +3,7 @@
 
 #include "cli/cli.h"
 #include "exchange/target.h"
-#include "os/descriptors.h"
+#include "platform/descriptors.h"
 
 static const char *keep_text(struct bfz_invocation *invocation, struct bfz_buffer *text)
 {

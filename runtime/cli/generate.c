@@ -2,10 +2,10 @@
 #include <signal.h>
 
 #include "cli/cli.h"
-#include "core/cursor.h"
-#include "core/id.h"
-#include "core/preview.h"
-#include "os/files.h"
+#include "core/cases/cursor.h"
+#include "core/cases/id.h"
+#include "core/render/preview.h"
+#include "platform/files.h"
 
 /* Small enough to stay in the cache, and large enough that a write costs little. */
 enum { FLUSH_BYTES = 128 << 10 };

@@ -1,7 +1,7 @@
 /* `info`: what a fuzzer holds. */
 #include "cli/cli.h"
-#include "core/id.h"
-#include "core/mutation.h"
+#include "core/cases/id.h"
+#include "core/cases/mutation.h"
 #include "record/json.h"
 
 /* A stage's cases, of one path or, with UINT32_MAX, of all. */

@@ -6,7 +6,7 @@
 #include <unistd.h>
 
 #include "cli/cli.h"
-#include "core/guess.h"
+#include "core/basics/guess.h"
 
 /* In an example, `$` stands for the fuzzer. */
 static const struct command {

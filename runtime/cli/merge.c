@@ -7,8 +7,8 @@
 #include <unistd.h>
 
 #include "cli/cli.h"
-#include "os/clock.h"
-#include "os/files.h"
+#include "platform/clock.h"
+#include "platform/files.h"
 
 /* Every record is open at once, and a job array may have thousands. */
 static void allow_many_files(void)

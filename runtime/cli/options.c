@@ -3,7 +3,7 @@
 
 #include "cli/cli.h"
 #include "cli/scheduler.h"
-#include "core/guess.h"
+#include "core/basics/guess.h"
 
 enum type { FLAG, TEXT, TEXTS, NUMBER, TIME };
 

@@ -1,7 +1,7 @@
 /* `render`: one message. */
 #include "cli/cli.h"
-#include "core/id.h"
-#include "core/preview.h"
+#include "core/cases/id.h"
+#include "core/render/preview.h"
 
 enum { ROW_BYTES = 16, MOST_ROWS = 8 };
 

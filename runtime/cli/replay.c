@@ -1,6 +1,6 @@
 /* `replay`: recorded cases once more. */
 #include "cli/cli.h"
-#include "core/id.h"
+#include "core/cases/id.h"
 #include "exchange/attempt.h"
 #include "record/load.h"
 

@@ -1,6 +1,6 @@
 /* `report`: a record for people and for other tools. */
 #include "cli/page.h"
-#include "os/files.h"
+#include "platform/files.h"
 #include "record/export.h"
 #include "record/load.h"
 

@@ -1,12 +1,13 @@
 /* `run`: sets a campaign up, and reports on it. */
 #include <errno.h>
 #include <fcntl.h>
+#include <time.h>
 #include <unistd.h>
 
 #include "cli/page.h"
 #include "cli/progress.h"
 #include "exchange/target.h"
-#include "os/files.h"
+#include "platform/files.h"
 #include "record/load.h"
 
 #define RESULTS_FOLDER "bfz-results"

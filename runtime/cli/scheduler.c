@@ -2,7 +2,7 @@
 
 #include <stdlib.h>
 
-#include "core/number.h"
+#include "core/basics/number.h"
 #include "record/shards.h"
 
 static bool is_set(const char *name)

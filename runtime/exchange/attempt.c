@@ -1,6 +1,6 @@
 #include "exchange/attempt.h"
 
-#include "core/id.h"
+#include "core/cases/id.h"
 
 static void keep_dialogue(struct bfz_rig *rig, const struct bfz_task *task, struct bfz_buffer *dialogues)
 {

@@ -4,7 +4,7 @@
 #include <poll.h>
 
 #include "exchange/steps.h"
-#include "os/process.h"
+#include "platform/process.h"
 
 const struct bfz_transport *bfz_line_transport(const struct bfz_exchange *exchange)
 {

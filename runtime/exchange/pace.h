@@ -2,7 +2,7 @@
 #ifndef BFZ_EXCHANGE_PACE_H
 #define BFZ_EXCHANGE_PACE_H
 
-#include "core/bytes.h"
+#include "core/basics/bytes.h"
 
 struct bfz_request_pace {
     int64_t peak_us, mean_us; /* of its replies */

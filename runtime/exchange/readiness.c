@@ -1,5 +1,5 @@
 /* Waits until the target answers: at first, which shows what kind of target it is, and after each restart. */
-#include "core/id.h"
+#include "core/cases/id.h"
 #include "exchange/hook.h"
 #include "exchange/target.h"
 

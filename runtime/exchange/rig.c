@@ -6,7 +6,7 @@
 
 #include "exchange/exchange.h"
 #include "exchange/target.h"
-#include "os/process.h"
+#include "platform/process.h"
 
 static void interrupt(evutil_socket_t number, short events, void *rig)
 {

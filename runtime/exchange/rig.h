@@ -6,11 +6,11 @@
 #include <event2/event.h>
 #include <pthread.h>
 
-#include "core/reply.h"
+#include "core/reply/reply.h"
 #include "exchange/pace.h"
 #include "exchange/settings.h"
-#include "os/clock.h"
-#include "os/coverage.h"
+#include "platform/clock.h"
+#include "platform/coverage.h"
 #include "record/dialogue.h"
 #include "transport/transport.h"
 

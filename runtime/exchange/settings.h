@@ -2,7 +2,7 @@
 #ifndef BFZ_EXCHANGE_SETTINGS_H
 #define BFZ_EXCHANGE_SETTINGS_H
 
-#include "core/variables.h"
+#include "core/basics/variables.h"
 
 #define BFZ_UNLIMITED UINT64_MAX
 

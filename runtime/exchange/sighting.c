@@ -3,9 +3,9 @@
 #include <signal.h>
 #include <stdio.h>
 
-#include "core/id.h"
+#include "core/cases/id.h"
 #include "exchange/steps.h"
-#include "os/sanitizer.h"
+#include "platform/sanitizer.h"
 
 #define SHOWN(bytes) (int)BFZ_MIN((bytes).length, 150), (bytes).length ? (const char *)(bytes).data : ""
 

@@ -3,7 +3,7 @@
 #define BFZ_EXCHANGE_SIGHTING_H
 
 #include "exchange/exchange.h"
-#include "os/process.h"
+#include "platform/process.h"
 
 struct bfz_sighting {
     enum bfz_outcome kind; /* BFZ_OUTCOME_OK for none */

@@ -1,6 +1,6 @@
 #include "exchange/steps.h"
 
-#include "core/sequence.h"
+#include "core/cases/sequence.h"
 #include "exchange/hook.h"
 
 struct bfz_step bfz_steps_present(const struct bfz_exchange *exchange)

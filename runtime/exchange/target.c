@@ -2,7 +2,7 @@
 #include "exchange/target.h"
 
 #include "exchange/hook.h"
-#include "os/command.h"
+#include "platform/command.h"
 #include "record/text.h"
 
 int bfz_target_alarm(const struct bfz_rig *rig)

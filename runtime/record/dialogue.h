@@ -2,7 +2,7 @@
 #ifndef BFZ_RECORD_DIALOGUE_H
 #define BFZ_RECORD_DIALOGUE_H
 
-#include "core/render.h"
+#include "core/render/render.h"
 
 /* Records store these by number, so new ones go at the end. */
 enum bfz_outcome {

@@ -3,7 +3,7 @@
 
 #include <time.h>
 
-#include "os/files.h"
+#include "platform/files.h"
 #include "record/objects.h"
 #include "record/state.h"
 

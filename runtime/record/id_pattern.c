@@ -2,7 +2,7 @@
 
 #include <ctype.h>
 
-#include "core/number.h"
+#include "core/basics/number.h"
 
 /* The length of a number at `at` that `%d` would print the same, and that ends an edit; else 0. */
 static size_t hole_at(struct bfz_bytes id, size_t at)

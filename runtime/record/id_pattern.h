@@ -3,7 +3,7 @@
 #ifndef BFZ_RECORD_ID_PATTERN_H
 #define BFZ_RECORD_ID_PATTERN_H
 
-#include "core/bytes.h"
+#include "core/basics/bytes.h"
 
 enum { BFZ_PATTERN_HOLES = 3 };
 

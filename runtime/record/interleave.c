@@ -3,7 +3,7 @@
 
 #include <stdlib.h>
 
-#include "core/case.h"
+#include "core/cases/case.h"
 #include "record/results.h"
 #include "record/sql.h"
 

@@ -3,7 +3,7 @@
 #include <setjmp.h>
 #include <stdlib.h>
 
-#include "core/value.h"
+#include "core/basics/value.h"
 
 /* jansson's allocator has no context, so these two are the thread's. */
 static _Thread_local bool has_lacked_memory;

@@ -7,7 +7,7 @@
 
 #include <jansson.h>
 
-#include "core/error.h"
+#include "core/basics/error.h"
 
 /* A string of any bytes; those that are not UTF-8 become U+FFFD. */
 json_t *bfz_json_text(struct bfz_bytes bytes);

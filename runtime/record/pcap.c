@@ -3,7 +3,7 @@
  * port of its own. What went through TLS is in the clear. */
 #include <strings.h>
 
-#include "core/integer.h"
+#include "core/basics/integer.h"
 #include "record/export.h"
 
 enum {

@@ -1,12 +1,11 @@
 #include "record/recorder.h"
 
 #include <errno.h>
-#include <pthread.h>
 #include <stdlib.h>
 
-#include "core/id.h"
-#include "os/clock.h"
-#include "os/threads.h"
+#include "core/cases/id.h"
+#include "platform/clock.h"
+#include "platform/threads.h"
 #include "record/objects.h"
 #include "record/results.h"
 #include "record/text.h"
@@ -46,9 +45,9 @@ struct bfz_recorder {
     struct recent *ring;
     uint64_t ring_size, ring_next, ring_count;
 
-    pthread_t writer;
-    pthread_mutex_t lock; /* over the next three */
-    pthread_cond_t changed;
+    struct bfz_thread writer;
+    struct bfz_mutex lock; /* over the next three */
+    struct bfz_condition changed;
     struct bfz_buffer writing; /* the writer's, while it is not empty */
     bool is_closing;
     struct bfz_error error;
@@ -189,31 +188,31 @@ static void write_batch(struct bfz_recorder *recorder, struct bfz_bytes batch, s
 static void *write_batches(void *data)
 {
     struct bfz_recorder *recorder = data;
-    pthread_mutex_lock(&recorder->lock);
+    bfz_mutex_lock(&recorder->lock);
     while (recorder->writing.length || !recorder->is_closing) {
         if (recorder->writing.length == 0) {
-            pthread_cond_wait(&recorder->changed, &recorder->lock);
+            bfz_condition_wait(&recorder->changed, &recorder->lock);
             continue;
         }
         struct bfz_error error = {0};
-        pthread_mutex_unlock(&recorder->lock);
+        bfz_mutex_unlock(&recorder->lock);
         write_batch(recorder, bfz_buffer_bytes(&recorder->writing), &error);
-        pthread_mutex_lock(&recorder->lock);
+        bfz_mutex_lock(&recorder->lock);
         if (bfz_failed(&error))
             bfz_fail(&recorder->error, "%s", error.text);
         recorder->writing.length = 0;
-        pthread_cond_broadcast(&recorder->changed);
+        bfz_condition_broadcast(&recorder->changed);
     }
-    pthread_mutex_unlock(&recorder->lock);
+    bfz_mutex_unlock(&recorder->lock);
     return NULL;
 }
 
 /* Gives the writer the present batch; if it is busy, only if `may_wait`. */
 static void hand_over(struct bfz_recorder *recorder, bool may_wait)
 {
-    pthread_mutex_lock(&recorder->lock);
+    bfz_mutex_lock(&recorder->lock);
     while (may_wait && recorder->writing.length)
-        pthread_cond_wait(&recorder->changed, &recorder->lock);
+        bfz_condition_wait(&recorder->changed, &recorder->lock);
     if (recorder->filling.failed) {
         bfz_fail_memory(&recorder->error);
         bfz_buffer_release(&recorder->filling);
@@ -222,9 +221,9 @@ static void hand_over(struct bfz_recorder *recorder, bool may_wait)
         recorder->writing = recorder->filling;
         recorder->filling = empty;
         recorder->handed_over_us = bfz_now_us();
-        pthread_cond_broadcast(&recorder->changed);
+        bfz_condition_broadcast(&recorder->changed);
     }
-    pthread_mutex_unlock(&recorder->lock);
+    bfz_mutex_unlock(&recorder->lock);
 }
 
 static void enqueue(struct bfz_recorder *recorder, unsigned use, struct bfz_bytes test_case,
@@ -277,9 +276,9 @@ bool bfz_recorder_flush(struct bfz_recorder *recorder, struct bfz_error *error)
 {
     if (recorder->filling.length < SMALL_BATCH_BYTES || bfz_now_us() - recorder->handed_over_us > MOST_DELAY_US)
         hand_over(recorder, false);
-    pthread_mutex_lock(&recorder->lock);
+    bfz_mutex_lock(&recorder->lock);
     bool is_sound = !bfz_failed(&recorder->error) || bfz_fail(error, "%s", recorder->error.text);
-    pthread_mutex_unlock(&recorder->lock);
+    bfz_mutex_unlock(&recorder->lock);
     return is_sound;
 }
 
@@ -343,8 +342,6 @@ struct bfz_recorder *bfz_recorder_new(const struct bfz_recording *recording, str
         recorder->recording = *recording;
         recorder->ring = ring;
         recorder->ring_size = ring_size;
-        recorder->lock = (pthread_mutex_t)PTHREAD_MUTEX_INITIALIZER;
-        recorder->changed = (pthread_cond_t)PTHREAD_COND_INITIALIZER;
         if (bfz_thread_start(&recorder->writer, write_batches, recorder, error))
             return recorder;
     }
@@ -359,11 +356,11 @@ void bfz_recorder_free(struct bfz_recorder *recorder)
     if (!recorder)
         return;
     hand_over(recorder, true);
-    pthread_mutex_lock(&recorder->lock);
+    bfz_mutex_lock(&recorder->lock);
     recorder->is_closing = true;
-    pthread_cond_broadcast(&recorder->changed);
-    pthread_mutex_unlock(&recorder->lock);
-    pthread_join(recorder->writer, NULL);
+    bfz_condition_broadcast(&recorder->changed);
+    bfz_mutex_unlock(&recorder->lock);
+    bfz_thread_join(&recorder->writer);
     for (uint64_t i = 0; i < recorder->ring_size; i++) {
         bfz_buffer_release(&recorder->ring[i].test_case);
         bfz_dialogue_release(&recorder->ring[i].dialogue);

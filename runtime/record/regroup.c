@@ -2,7 +2,7 @@
 
 #include <stdlib.h>
 
-#include "core/arena.h"
+#include "core/basics/arena.h"
 #include "record/sql.h"
 
 /* Enough of a finding to choose by. A reproducer may be megabytes, so only one is held at a time. */

@@ -1,7 +1,7 @@
 /* A folder for each finding, to hand to whoever fixes it. */
 #include <sys/stat.h>
 
-#include "os/files.h"
+#include "platform/files.h"
 #include "record/export.h"
 #include "record/objects.h"
 

@@ -2,7 +2,7 @@
 
 #include <stdlib.h>
 
-#include "core/case.h"
+#include "core/cases/case.h"
 #include "record/sql.h"
 
 enum { BATCH_ROWS = 64, COLUMNS = 7, COUNT_SLOTS = 1 << 15 };

@@ -1,6 +1,6 @@
 #include "record/shards.h"
 
-#include "core/number.h"
+#include "core/basics/number.h"
 
 enum { MOST_NAMED = 20, MOST_COMPARED = 1 << 24 };
 

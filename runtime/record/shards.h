@@ -2,7 +2,7 @@
 #ifndef BFZ_RECORD_SHARDS_H
 #define BFZ_RECORD_SHARDS_H
 
-#include "core/bytes.h"
+#include "core/basics/bytes.h"
 
 /* The cases whose number, less one, leaves `index` when divided by `count`. */
 struct bfz_shard {

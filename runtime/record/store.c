@@ -6,7 +6,7 @@
 #include <sys/file.h>
 #include <unistd.h>
 
-#include "os/files.h"
+#include "platform/files.h"
 #include "record/results.h"
 #include "record/sql.h"
 

@@ -3,8 +3,8 @@
 #ifndef BFZ_SEARCH_CORPUS_H
 #define BFZ_SEARCH_CORPUS_H
 
-#include "core/arena.h"
-#include "core/case.h"
+#include "core/basics/arena.h"
+#include "core/cases/case.h"
 
 #define BFZ_NO_FEATURE UINT32_MAX
 

@@ -2,7 +2,7 @@
 #ifndef BFZ_SEARCH_LEXICON_H
 #define BFZ_SEARCH_LEXICON_H
 
-#include "core/bytes.h"
+#include "core/basics/bytes.h"
 
 enum { BFZ_LONGEST_WORD = 24, BFZ_MOST_WORDS = 4096 };
 

@@ -2,7 +2,7 @@
 #ifndef BFZ_SEARCH_SWEEP_H
 #define BFZ_SEARCH_SWEEP_H
 
-#include "core/selection.h"
+#include "core/cases/selection.h"
 #include "search/corpus.h"
 #include "search/lexicon.h"
 

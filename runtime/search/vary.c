@@ -1,7 +1,7 @@
 #include "search/vary.h"
 
-#include "core/bytewise.h"
-#include "core/mutation.h"
+#include "core/cases/mutation.h"
+#include "core/render/bytewise.h"
 
 #define BELOW(bound) bfz_random_below(random, bound)
 

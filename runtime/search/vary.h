@@ -2,7 +2,7 @@
 #ifndef BFZ_SEARCH_VARY_H
 #define BFZ_SEARCH_VARY_H
 
-#include "core/selection.h"
+#include "core/cases/selection.h"
 #include "search/lexicon.h"
 
 enum { BFZ_MOST_VARIED_EDITS = 20 };

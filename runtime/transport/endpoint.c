@@ -2,7 +2,7 @@
 #include <stdlib.h>
 #include <unistd.h>
 
-#include "core/number.h"
+#include "core/basics/number.h"
 #include "transport/place.h"
 #include "transport/query.h"
 

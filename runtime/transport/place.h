@@ -2,7 +2,7 @@
 #ifndef BFZ_TRANSPORT_PLACE_H
 #define BFZ_TRANSPORT_PLACE_H
 
-#include "core/bytes.h"
+#include "core/basics/bytes.h"
 
 struct bfz_place {
     struct bfz_bytes host, port, query;

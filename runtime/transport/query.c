@@ -3,7 +3,7 @@
 
 #include <stdio.h>
 
-#include "core/number.h"
+#include "core/basics/number.h"
 
 /* Takes the text up to the next `separator`, and skips that. */
 static struct bfz_bytes take(struct bfz_bytes *rest, const char *separator)

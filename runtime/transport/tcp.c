@@ -2,7 +2,7 @@
 #include <errno.h>
 #include <netinet/tcp.h>
 
-#include "os/clock.h"
+#include "platform/clock.h"
 #include "transport/inet.h"
 
 /* Closing the sending side first leaves every connection in TIME_WAIT for a minute, and at our rate that would use up

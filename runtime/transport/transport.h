@@ -2,7 +2,7 @@
 #ifndef BFZ_TRANSPORT_H
 #define BFZ_TRANSPORT_H
 
-#include "core/error.h"
+#include "core/basics/error.h"
 #include "transport/url.h"
 
 enum bfz_io {

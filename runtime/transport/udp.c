@@ -2,7 +2,7 @@
  * the answer may come from elsewhere: from a new port with ?follow, or from any member of a group. */
 #include <errno.h>
 
-#include "core/number.h"
+#include "core/basics/number.h"
 #include "transport/inet.h"
 #include "transport/query.h"
 

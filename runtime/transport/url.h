@@ -2,7 +2,7 @@
 #ifndef BFZ_TRANSPORT_URL_H
 #define BFZ_TRANSPORT_URL_H
 
-#include "core/error.h"
+#include "core/basics/error.h"
 
 struct bfz_scheme {
     const char *name;

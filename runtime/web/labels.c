@@ -1,6 +1,6 @@
 #include "web/labels.h"
 
-#include "core/id.h"
+#include "core/cases/id.h"
 
 /* Comparing with these must not link them into a fuzzer that has no use for them. */
 #pragma weak bfz_encode_zlib

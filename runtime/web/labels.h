@@ -2,8 +2,8 @@
 #ifndef BFZ_WEB_LABELS_H
 #define BFZ_WEB_LABELS_H
 
-#include "core/sequence.h"
-#include "core/variables.h"
+#include "core/basics/variables.h"
+#include "core/cases/sequence.h"
 #include "record/dialogue.h"
 
 /* All zeros renders nothing. The owner sets the first three members. */

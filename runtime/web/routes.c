@@ -1,5 +1,5 @@
 /* The run page's addresses: from a request's parameters to a view. */
-#include "os/clock.h"
+#include "platform/clock.h"
 #include "record/sql.h"
 #include "web/service.h"
 

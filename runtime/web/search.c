@@ -2,7 +2,7 @@
  * fitting shape has cases, and says where to go on if its time runs out. */
 #include <stdlib.h>
 
-#include "os/clock.h"
+#include "platform/clock.h"
 #include "record/id_pattern.h"
 #include "record/sql.h"
 #include "web/page.h"

@@ -4,7 +4,7 @@
 
 #include <jansson.h>
 
-#include "core/error.h"
+#include "core/basics/error.h"
 
 struct event_base;
 struct bfz_web;

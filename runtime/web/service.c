@@ -6,7 +6,7 @@
 #include <stdlib.h>
 #include <unistd.h>
 
-#include "os/threads.h"
+#include "platform/threads.h"
 
 enum { MAX_BODY_BYTES = 1024 };
 
@@ -15,7 +15,7 @@ struct bfz_page_service {
     struct bfz_web *web;
     int stop_pipe[2];
     struct event *stopper;
-    pthread_t thread;
+    struct bfz_thread thread;
     bool has_thread, has_given_up;
     void (*gives_up)(void);
 };
@@ -80,7 +80,7 @@ bool bfz_page_service_stop(struct bfz_page_service *service)
         return true;
     if (service->has_thread) {
         (void)!write(service->stop_pipe[1], "", 1);
-        pthread_join(service->thread, NULL);
+        bfz_thread_join(&service->thread);
     }
     if (service->has_given_up)
         return false;

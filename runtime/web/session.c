@@ -3,7 +3,7 @@
  * A case counts for the first field of its id. Combinations count only for their path. */
 #include <stdlib.h>
 
-#include "core/id.h"
+#include "core/cases/id.h"
 #include "record/sql.h"
 #include "web/page.h"
 

@@ -1,7 +1,7 @@
 /* The run page as one file: its assets put in place of their links, and the views that fit. */
 #include <stdlib.h>
 
-#include "os/clock.h"
+#include "platform/clock.h"
 #include "web/service.h"
 
 /* Of each sort of case, this many are listed. */

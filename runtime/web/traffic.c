@@ -1,5 +1,5 @@
 /* The views of one case and of one finding, with their messages cut into fields. */
-#include "core/id.h"
+#include "core/cases/id.h"
 #include "record/sql.h"
 #include "web/page.h"
 

@@ -4,7 +4,7 @@ import re
 import harness
 
 # A folder may include itself and the rows below its own. Those in one row do not include each other.
-RUNTIME = ("cli afl", "campaign", "exchange web", "transport record search", "os", "core")
+RUNTIME = ("cli afl", "campaign", "exchange web", "transport record search", "platform", "core")
 COMPILER = ("command", "convert", ".", "emit", "plan", "check", "read", "base")
 PURE = ("core", "search", "afl")
 # Memory, text, and libraries that only compute.
@@ -26,7 +26,8 @@ def forbidden_includes(folder, rows):
 
 def symbols(layer, option):
     objects = harness.BUILD / "runtime" / "CMakeFiles" / "bfz.dir" / layer
-    listing = harness.call("nm", option, *(objects / f"{source.name}.o" for source in (harness.ROOT / "runtime" / layer).glob("*.c")))
+    folder = harness.ROOT / "runtime" / layer
+    listing = harness.call("nm", option, *(objects / f"{source.relative_to(folder)}.o" for source in folder.rglob("*.c")))
     return set(re.findall(r" [A-Z] (\w+)$", listing.stdout, re.MULTILINE))
 
 
@@ -35,7 +36,7 @@ class Layers(harness.Test):
         self.assertEqual([*forbidden_includes(harness.ROOT / "runtime", RUNTIME), *forbidden_includes(harness.ROOT / "compiler", COMPILER)], [])
 
     def test_the_check_notices_an_include_that_points_back(self):
-        self.assertIn("runtime/os/files.h includes core/error.h", forbidden_includes(harness.ROOT / "runtime", RUNTIME[::-1]))
+        self.assertIn("runtime/platform/files.h includes core/basics/error.h", forbidden_includes(harness.ROOT / "runtime", RUNTIME[::-1]))
 
     def test_the_pure_layers_call_no_function_of_the_os(self):
         defined = set()

@@ -3,7 +3,7 @@
 #define BFZ_TESTS_FUZZ_COMPILING_H
 
 #include "convert/convert.h"
-#include "core/sequence.h"
+#include "core/cases/sequence.h"
 #include "emit/emit.h"
 #include "fuzz.h"
 

@@ -1,6 +1,6 @@
 /* Ids, as people type them and as records hold them. The first byte picks the definition. */
-#include "core/id.h"
-#include "core/preview.h"
+#include "core/cases/id.h"
+#include "core/render/preview.h"
 #include "protocols.h"
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)

@@ -4,8 +4,8 @@
 
 #include "exchange/sighting.h"
 #include "fuzz.h"
-#include "os/tail.h"
-#include "os/words.h"
+#include "platform/linux/words.h"
+#include "platform/tail.h"
 
 static void read_as_output(struct bfz_bytes text, uint8_t choice)
 {

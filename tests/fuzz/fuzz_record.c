@@ -5,8 +5,8 @@
 #include <unistd.h>
 
 #include "cli/page.h"
-#include "os/clock.h"
-#include "os/files.h"
+#include "platform/clock.h"
+#include "platform/files.h"
 #include "protocols.h"
 #include "record/load.h"
 

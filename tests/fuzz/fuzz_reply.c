@@ -1,5 +1,5 @@
 /* Replies: their framing, layouts and rules. Two bytes pick the request. */
-#include "core/reply.h"
+#include "core/reply/reply.h"
 #include "protocols.h"
 
 /* However a reply arrives, it ends at the same place, and never beyond what has come. */

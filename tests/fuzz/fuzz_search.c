@@ -1,7 +1,7 @@
 /* The search's cases: each renders safely, and is the same when made again from its number or its id.
  * The first byte picks the definition. The rest is the seed and the target's constants. */
-#include "core/id.h"
-#include "core/preview.h"
+#include "core/cases/id.h"
+#include "core/render/preview.h"
 #include "protocols.h"
 #include "search/search.h"
 

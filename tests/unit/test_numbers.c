@@ -1,5 +1,5 @@
 /* Arithmetic against the compiler's own 128-bit integers, and integers through each wire format and back. */
-#include "core/integer.h"
+#include "core/basics/integer.h"
 #include "support.h"
 
 __extension__ typedef __int128 wide;

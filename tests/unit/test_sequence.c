@@ -1,9 +1,9 @@
 /* Numbers, ids, orders and rendering agree with each other, over one definition that has a bit of everything. */
 #include <stdlib.h>
 
-#include "core/cursor.h"
-#include "core/id.h"
-#include "core/preview.h"
+#include "core/cases/cursor.h"
+#include "core/cases/id.h"
+#include "core/render/preview.h"
 #include "support.h"
 
 static const char definition[] =

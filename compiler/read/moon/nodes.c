@@ -1,5 +1,5 @@
 /* moon-boofuzz's nodes as fields. */
-#include "core/integer.h"
+#include "core/basics/integer.h"
 #include "read/moon/moon.h"
 
 struct request {

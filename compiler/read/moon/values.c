@@ -1,6 +1,6 @@
 /* The values of moon-boofuzz's keys, each checked for its type. */
 #include "base/kinds.h"
-#include "core/integer.h"
+#include "core/basics/integer.h"
 #include "read/moon/moon.h"
 
 const struct bfzc_datum *bfzc_moon_get(struct bfzc_context *context, const struct bfzc_datum *mapping, const char *key,

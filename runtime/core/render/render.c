@@ -1,0 +1,266 @@
+/* One message from start to end: its edits, the widths that must settle, and how it goes out. */
+#include <stdlib.h>
+
+#include "core/render/sheet.h"
+
+enum { LEAST_MAX_PART = 16 << 20, SETTLING_ROUNDS = 80 };
+
+struct bfz_renderer *bfz_renderer_new(const struct bfz_protocol *protocol, size_t max_bytes)
+{
+    struct bfz_renderer *renderer = calloc(1, sizeof *renderer);
+    if (!renderer)
+        return NULL;
+    renderer->scope.field_number = bfz_cell_field_number;
+    renderer->scope.field_bytes = bfz_cell_field_bytes;
+    renderer->scope.workspace = &renderer->workspace;
+    renderer->protocol = protocol;
+    renderer->max_bytes = max_bytes;
+    renderer->max_part = BFZ_MAX(max_bytes, LEAST_MAX_PART);
+    renderer->sheet_count = protocol->request_count;
+    renderer->sheets = calloc(protocol->request_count, sizeof(struct bfz_sheet *));
+    if (renderer->sheets && bfz_workspace_init(&renderer->workspace, protocol->slot_count))
+        return renderer;
+    bfz_renderer_free(renderer);
+    return NULL;
+}
+
+void bfz_renderer_free(struct bfz_renderer *renderer)
+{
+    if (!renderer)
+        return;
+    for (uint32_t i = 0; renderer->sheets && i < renderer->sheet_count; i++)
+        bfz_sheet_free(renderer->sheets[i]);
+    free(renderer->sheets);
+    bfz_workspace_release(&renderer->workspace);
+    bfz_arena_release(&renderer->scope.scratch);
+    bfz_buffer_release(&renderer->encoded);
+    free(renderer);
+}
+
+const char *bfz_render_status_text(enum bfz_render_status status)
+{
+    static const char *const texts[] = {
+        [BFZ_RENDERED] = "nothing is wrong",
+        [BFZ_RENDER_TOO_LARGE] = "its message exceeds the size limit",
+        [BFZ_RENDER_OFF_WIRE] = "a field that it mutates is not on the wire",
+        [BFZ_RENDER_INAPPLICABLE] = "its edit does not apply here",
+        [BFZ_RENDER_UNSETTLED] = "a width that depends on itself never settles",
+        [BFZ_RENDER_TOO_DEEP] = "its fields depend on each other in a chain of more than about 200",
+        [BFZ_RENDER_TOO_COSTLY] = "its checksums and expressions read more than 128 MiB, or 8 times the size limit",
+        [BFZ_RENDER_DECLINED] = "a C function declined it",
+        [BFZ_RENDER_NO_MEMORY] = "memory ran out",
+    };
+    return texts[status];
+}
+
+static void take_up(struct bfz_renderer *renderer, struct bfz_sheet *sheet, const struct bfz_case *mutation,
+                    const struct bfz_variable *variables)
+{
+    renderer->sheet = sheet;
+    renderer->nodes = sheet->nodes;
+    renderer->cells = sheet->cells;
+    renderer->edits = mutation ? mutation->edits : NULL;
+    renderer->edit_count = mutation ? mutation->edit_count : 0;
+    renderer->scope.variables = variables;
+    renderer->bytes_read = 0;
+    renderer->status = BFZ_RENDERED;
+}
+
+static void forget_values(struct bfz_renderer *renderer)
+{
+    const struct bfz_sheet *sheet = renderer->sheet;
+    for (uint32_t i = 0; i < sheet->dirty_count; i++)
+        sheet->cells[sheet->dirty[i]].known = 0;
+    renderer->round++;
+    bfz_arena_reset(&renderer->scope.scratch);
+}
+
+/* Guesses start at zero and follow the true widths, so of several right answers the shortest is found. */
+static void settle(struct bfz_renderer *renderer)
+{
+    const struct bfz_sheet *sheet = renderer->sheet;
+    for (uint32_t i = 0; i < sheet->dirty_count; i++)
+        sheet->cells[sheet->dirty[i]].guess = 0;
+    for (int round = 0; round < SETTLING_ROUNDS && renderer->status == BFZ_RENDERED; round++) {
+        bool settled = true;
+        for (uint32_t i = 0; i < sheet->dirty_count; i++) {
+            uint32_t node = sheet->dirty[i];
+            if (sheet->nodes[node].settles) {
+                size_t guess = bfz_cell_length(renderer, node);
+                sheet->cells[node].guess = bfz_cell_true_length(renderer, node);
+                settled &= sheet->cells[node].guess == guess;
+            }
+        }
+        if (settled)
+            return;
+        forget_values(renderer);
+    }
+    bfz_render_refuse(renderer, BFZ_RENDER_UNSETTLED);
+}
+
+static enum bfz_render_status final_status(const struct bfz_renderer *renderer)
+{
+    bool no_memory = renderer->scope.scratch.failed || renderer->workspace.failed || renderer->encoded.failed;
+    return no_memory ? BFZ_RENDER_NO_MEMORY : renderer->status;
+}
+
+/* Renders every node with the declared variables, and keeps the result in the sheet. */
+static enum bfz_render_status learn_normal(struct bfz_renderer *renderer, struct bfz_sheet *sheet)
+{
+    const struct bfz_node *nodes = sheet->nodes;
+    struct bfz_normal *normals = calloc(nodes->end, sizeof *normals);
+    if (!normals)
+        return BFZ_RENDER_NO_MEMORY;
+    take_up(renderer, sheet, NULL, renderer->protocol->variables);
+    forget_values(renderer);
+    settle(renderer);
+    for (uint32_t node = nodes->end; node-- > 0 && renderer->status == BFZ_RENDERED;) {
+        struct bfz_normal *normal = &normals[node];
+        bfz_render_bound(renderer, sheet->normal_bytes.total / BFZ_PARTS_IN_MEMORY);
+        normal->copies = bfz_cell_copies(renderer, node);
+        if (nodes[node].kind == BFZ_INTEGER || nodes[node].kind == BFZ_REPEAT)
+            normal->number = bfz_cell_number(renderer, node);
+        normal->wire_length = bfz_cell_wire_length(renderer, node);
+        normal->content = bfz_arena_copy(&sheet->normal_bytes, bfz_cell_content(renderer, node));
+        size_t length = 0;
+        for (uint32_t child = node + 1; child < nodes[node].end; child = nodes[child].end) {
+            normals[child].at = length;
+            length += normals[child].wire_length;
+        }
+        struct bfz_bytes padded = nodes[node].encoder
+                                      ? bfz_arena_copy(&sheet->normal_bytes, bfz_cell_inner(renderer, node))
+                                      : normal->content;
+        normal->inner = bfz_bytes_slice(padded, 0, length);
+    }
+    for (uint32_t node = 0; node < nodes->end; node++)
+        sheet->cells[node].normal = normals[node];
+    free(normals);
+    return sheet->normal_bytes.failed ? BFZ_RENDER_NO_MEMORY : final_status(renderer);
+}
+
+static enum bfz_render_status add_sheet(struct bfz_renderer *renderer, uint32_t request)
+{
+    struct bfz_sheet *sheet = bfz_sheet_new(renderer->protocol->requests[request].nodes);
+    enum bfz_render_status status = sheet ? learn_normal(renderer, sheet) : BFZ_RENDER_NO_MEMORY;
+    if (status == BFZ_RENDERED)
+        renderer->sheets[request] = sheet;
+    else
+        bfz_sheet_free(sheet);
+    return status;
+}
+
+static void attach_edits(struct bfz_renderer *renderer)
+{
+    for (uint32_t i = 0; i < renderer->edit_count; i++)
+        renderer->cells[renderer->edits[i].node].edit = NULL;
+    for (uint32_t i = 0; i < renderer->edit_count; i++) {
+        const struct bfz_edit *edit = &renderer->edits[i];
+        struct bfz_cell *cell = &renderer->cells[edit->node];
+        if (!bfz_edit_is_exclusive(edit->op))
+            continue;
+        /* A node can be in only one swap. */
+        if (cell->edit || (edit->op == BFZ_EDIT_SWAP &&
+                           (cell->stand_in < edit->node || renderer->cells[cell->stand_in].stand_in != edit->node)))
+            bfz_render_refuse(renderer, BFZ_RENDER_INAPPLICABLE);
+        cell->edit = edit;
+    }
+}
+
+static void check_on_wire(struct bfz_renderer *renderer)
+{
+    for (uint32_t i = 0; i < renderer->edit_count && renderer->status == BFZ_RENDERED; i++) {
+        const struct bfz_edit *edit = &renderer->edits[i];
+        if (!bfz_cell_is_reached(renderer, edit->node, true) ||
+            (edit->op != BFZ_EDIT_DROP && bfz_cell_copies(renderer, edit->node) == 0))
+            bfz_render_refuse(renderer, BFZ_RENDER_OFF_WIRE);
+    }
+}
+
+/* Applies the edits that work on the finished message, and returns how much of it goes out. */
+static size_t plan_delivery(struct bfz_renderer *renderer, size_t length, struct bfz_delivery *delivery)
+{
+    for (uint32_t i = 0; i < renderer->edit_count; i++) {
+        const struct bfz_edit *edit = &renderer->edits[i];
+        if (edit->op == BFZ_EDIT_HANGUP)
+            delivery->ending = BFZ_END_CLOSE;
+        if (edit->op != BFZ_EDIT_CHOP && edit->op != BFZ_EDIT_ABORT && edit->op != BFZ_EDIT_SPLIT)
+            continue;
+        size_t at = bfz_cell_offset(renderer, edit->node) + (size_t)edit->argument;
+        if (at > length || (at == length && edit->op != BFZ_EDIT_ABORT))
+            bfz_render_refuse(renderer, BFZ_RENDER_INAPPLICABLE);
+        else if (edit->op == BFZ_EDIT_SPLIT)
+            delivery->split_at = at;
+        else
+            length = at;
+        if (edit->op == BFZ_EDIT_ABORT)
+            delivery->ending = BFZ_END_RESET;
+    }
+    return length;
+}
+
+enum bfz_render_status bfz_render(struct bfz_renderer *renderer, uint32_t request, const struct bfz_case *mutation,
+                                  const struct bfz_variable *variables, struct bfz_buffer *out,
+                                  struct bfz_delivery *delivery)
+{
+    enum bfz_render_status status = renderer->sheets[request] ? BFZ_RENDERED : add_sheet(renderer, request);
+    if (status != BFZ_RENDERED)
+        return status;
+    take_up(renderer, renderer->sheets[request], mutation, variables);
+    bfz_sheet_plan(renderer->sheet, renderer->edits, renderer->edit_count);
+    attach_edits(renderer);
+    forget_values(renderer);
+    if (renderer->sheet->settles)
+        settle(renderer);
+    check_on_wire(renderer);
+    size_t length = renderer->status == BFZ_RENDERED ? bfz_cell_wire_length(renderer, 0) : 0;
+    if (length > renderer->max_bytes)
+        bfz_render_refuse(renderer, BFZ_RENDER_TOO_LARGE);
+    if (renderer->status != BFZ_RENDERED)
+        return final_status(renderer);
+
+    size_t start = out->length;
+    uint8_t *message = bfz_buffer_extend(out, length);
+    if (!message)
+        return BFZ_RENDER_NO_MEMORY;
+    bfz_cell_write(renderer, 0, message);
+    *delivery = (struct bfz_delivery){0};
+    length = plan_delivery(renderer, length, delivery);
+    status = final_status(renderer);
+    out->length = status == BFZ_RENDERED ? start + length : start;
+    return status;
+}
+
+struct bfz_scope *bfz_renderer_scope(struct bfz_renderer *renderer)
+{
+    return &renderer->scope;
+}
+
+struct bfz_bytes bfz_renderer_evaluate(struct bfz_renderer *renderer, uint32_t node)
+{
+    return bfz_cell_evaluate_bytes(renderer, node, renderer->nodes[node].expr);
+}
+
+struct bfz_node_facts bfz_renderer_normal(const struct bfz_renderer *renderer, uint32_t node)
+{
+    const struct bfz_normal *normal = &renderer->cells[node].normal;
+    return (struct bfz_node_facts){normal->content.length, normal->number, normal->copies > 0};
+}
+
+static size_t add_spans(struct bfz_renderer *renderer, uint32_t node, size_t offset, struct bfz_buffer *spans)
+{
+    const struct bfz_node *nodes = renderer->nodes;
+    size_t end = offset + bfz_cell_wire_length(renderer, node);
+    if (end > offset && bfz_node_is_plain_block(&nodes[node])) {
+        for (uint32_t place = node + 1; place < nodes[node].end; place = nodes[place].end)
+            offset = add_spans(renderer, bfz_cell_occupant(renderer->cells, place), offset, spans);
+    }
+    struct bfz_span span = {node, offset, end - offset};
+    if (span.length > 0)
+        bfz_buffer_append(spans, &span, sizeof span);
+    return end;
+}
+
+void bfz_renderer_spans(struct bfz_renderer *renderer, struct bfz_buffer *spans)
+{
+    add_spans(renderer, 0, 0, spans);
+}

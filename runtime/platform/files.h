@@ -1,0 +1,31 @@
+/* Files that must not be lost or left half written. */
+#ifndef BFZ_PLATFORM_FILES_H
+#define BFZ_PLATFORM_FILES_H
+
+#include <stdio.h>
+
+#include "core/basics/error.h"
+
+/* Creates a file that did not exist, and returns its descriptor; -1 with an error. */
+int bfz_create_new(const char *path, struct bfz_error *error);
+/* The error for a record that exists. */
+bool bfz_refuse_to_overwrite(const char *path, struct bfz_error *error);
+/* Makes a folder and those above it. */
+BFZ_MUST_USE bool bfz_make_folders(const char *path, struct bfz_error *error);
+/* Takes disk space beside `path`, until the descriptor is closed or the process ends; -1 if it cannot. */
+int bfz_reserve_space(const char *path, size_t bytes);
+bool bfz_is_same_file(const char *a, const char *b);
+
+/* A file that takes the place of `path` only once it is whole. `-`, devices and pipes are written directly. */
+struct bfz_draft {
+    FILE *file;
+    const char *path;
+    struct bfz_buffer draft_path;
+};
+
+BFZ_MUST_USE bool bfz_draft_open(struct bfz_draft *draft, const char *path, struct bfz_error *error);
+/* Puts it in place if `keep` and every write has worked; else removes it and returns false. */
+BFZ_MUST_USE bool bfz_draft_close(struct bfz_draft *draft, bool keep, struct bfz_error *error);
+BFZ_MUST_USE bool bfz_write_file(const char *path, struct bfz_bytes contents, struct bfz_error *error);
+
+#endif

@@ -1,0 +1,107 @@
+#include "platform/command.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <signal.h>
+#include <spawn.h>
+#include <sys/wait.h>
+#include <unistd.h>
+
+static int redirect(posix_spawn_file_actions_t *files, int fd, int place)
+{
+    return fd < 0 ? posix_spawn_file_actions_addopen(files, place, "/dev/null", O_RDWR, 0)
+                  : posix_spawn_file_actions_adddup2(files, fd, place);
+}
+
+/* -1 stands for /dev/null. Returns an errno. The signals that we ignore, or that this thread blocks, are not passed on.
+ */
+static int spawn(pid_t *process, const char *text, int input, int output)
+{
+    char *arguments[] = {"/bin/sh", "-c", (char *)text, NULL};
+    posix_spawn_file_actions_t files;
+    posix_spawnattr_t attributes;
+    sigset_t signals;
+    posix_spawnattr_init(&attributes);
+    posix_spawnattr_setflags(&attributes, POSIX_SPAWN_SETPGROUP | POSIX_SPAWN_SETSIGDEF | POSIX_SPAWN_SETSIGMASK);
+    sigfillset(&signals);
+    posix_spawnattr_setsigdefault(&attributes, &signals);
+    sigemptyset(&signals);
+    posix_spawnattr_setsigmask(&attributes, &signals);
+    posix_spawn_file_actions_init(&files);
+    int cause = redirect(&files, input, STDIN_FILENO);
+    cause = cause ? cause : redirect(&files, output, STDOUT_FILENO);
+    cause = cause ? cause : redirect(&files, output, STDERR_FILENO);
+    cause = cause ? cause : posix_spawn(process, arguments[0], &files, &attributes, arguments, environ);
+    posix_spawn_file_actions_destroy(&files);
+    posix_spawnattr_destroy(&attributes);
+    return cause;
+}
+
+bool bfz_command_start(struct bfz_command *command, const char *text, struct bfz_error *error)
+{
+    int ends[2];
+    if (pipe2(ends, O_CLOEXEC) != 0)
+        return bfz_fail(error, "cannot run '%s': %s", text, strerror(errno));
+    *command = (struct bfz_command){.output = ends[0], .status = -1};
+    fcntl(ends[0], F_SETFL, O_NONBLOCK);
+    int cause = spawn(&command->process, text, -1, ends[1]);
+    close(ends[1]);
+    if (cause != 0)
+        close(ends[0]);
+    return cause == 0 || bfz_fail(error, "cannot run '%s': %s", text, strerror(cause));
+}
+
+static void take_output(struct bfz_command *command)
+{
+    enum { MOST_READS = 32 };
+    uint8_t chunk[sizeof command->start];
+    ssize_t length = 1;
+    for (int i = 0; i < MOST_READS && command->output >= 0 && length > 0; i++) {
+        length = read(command->output, chunk, sizeof chunk);
+        size_t kept = BFZ_MIN((size_t)BFZ_MAX(length, 0), sizeof command->start - command->length);
+        memcpy(command->start + command->length, chunk, kept);
+        command->length += kept;
+    }
+    if (length == 0) {
+        close(command->output);
+        command->output = -1;
+    }
+}
+
+bool bfz_command_has_ended(struct bfz_command *command)
+{
+    take_output(command);
+    if (command->process && waitpid(command->process, &command->status, WNOHANG) != 0)
+        command->process = 0;
+    return command->process == 0;
+}
+
+static void await(pid_t process, int *status)
+{
+    while (waitpid(process, status, 0) < 0 && errno == EINTR)
+        continue;
+}
+
+/* A server that the command has started may print for as long as it lives, also after we have ended. A closed pipe
+ * would kill it, and a file would fill the disk. So it gets a reader that ends when it does. */
+static void leave_a_reader(int output)
+{
+    pid_t shell;
+    fcntl(output, F_SETFL, 0);
+    if (spawn(&shell, "exec 3<&0; cat <&3 &", output, -1) == 0)
+        await(shell, NULL);
+    close(output);
+}
+
+bool bfz_command_finish(struct bfz_command *command, struct bfz_buffer *output)
+{
+    if (!bfz_command_has_ended(command)) {
+        kill(-command->process, SIGKILL);
+        await(command->process, &command->status);
+    }
+    take_output(command);
+    if (command->output >= 0)
+        leave_a_reader(command->output);
+    bfz_buffer_append(output, command->start, command->length);
+    return command->status == 0;
+}

@@ -1,0 +1,18 @@
+#include "platform/descriptors.h"
+
+#include <fcntl.h>
+#include <sys/resource.h>
+
+bool bfz_allow_descriptors(uint64_t count, struct bfz_error *error)
+{
+    struct rlimit limit;
+    if (getrlimit(RLIMIT_NOFILE, &limit) != 0)
+        return true;
+    rlim_t needed = count;
+    for (rlim_t fd = 0; fd < BFZ_MIN(needed, limit.rlim_max); fd++)
+        needed += fcntl((int)fd, F_GETFD) >= 0;
+    if (limit.rlim_cur >= needed || setrlimit(RLIMIT_NOFILE, &(struct rlimit){needed, limit.rlim_max}) == 0)
+        return true;
+    return bfz_fail(error, "this many cases in flight need %llu file descriptors, and the limit is %llu; see ulimit -n",
+                    (unsigned long long)needed, (unsigned long long)limit.rlim_max);
+}

@@ -1,0 +1,109 @@
+#include "platform/files.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <libgen.h>
+#include <stdlib.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+bool bfz_refuse_to_overwrite(const char *path, struct bfz_error *error)
+{
+    return bfz_fail(
+        error, "'%s' exists, and a record is never overwritten; name another file, or go on with it by --resume", path);
+}
+
+int bfz_create_new(const char *path, struct bfz_error *error)
+{
+    int file = open(path, O_RDWR | O_CREAT | O_EXCL | O_CLOEXEC, 0666);
+    if (file < 0 && errno == EEXIST)
+        bfz_refuse_to_overwrite(path, error);
+    else if (file < 0)
+        bfz_fail(error, "cannot create '%s': %s", path, strerror(errno));
+    return file;
+}
+
+bool bfz_make_folders(const char *path, struct bfz_error *error)
+{
+    char *partial = strdup(path);
+    bool made = partial != NULL;
+    for (size_t end = 1; made && end <= strlen(path); end++) {
+        if (path[end] == '/' || path[end] == 0) {
+            partial[end] = 0;
+            made = mkdir(partial, 0777) == 0 || errno == EEXIST;
+            partial[end] = path[end];
+        }
+    }
+    if (!made)
+        bfz_fail(error, "cannot make the folder '%s': %s", path, strerror(errno));
+    free(partial);
+    return made;
+}
+
+int bfz_reserve_space(const char *path, size_t bytes)
+{
+    char *copy = strdup(path);
+    int file = copy ? open(dirname(copy), O_TMPFILE | O_WRONLY | O_CLOEXEC, 0600) : -1;
+    free(copy);
+    /* A small disk gets a small reserve. */
+    for (size_t share = bytes; file >= 0 && share >= BUFSIZ; share /= 2) {
+        if (fallocate(file, 0, 0, (off_t)share * 4) == 0 && ftruncate(file, (off_t)share) == 0)
+            break;
+        (void)!ftruncate(file, 0);
+    }
+    return file;
+}
+
+bool bfz_is_same_file(const char *a, const char *b)
+{
+    struct stat first;
+    struct stat second;
+    return stat(a, &first) == 0 && stat(b, &second) == 0 && first.st_dev == second.st_dev &&
+           first.st_ino == second.st_ino;
+}
+
+bool bfz_draft_open(struct bfz_draft *draft, const char *path, struct bfz_error *error)
+{
+    struct stat existing;
+    *draft = (struct bfz_draft){.path = path};
+    if (strcmp(path, "-") == 0) {
+        draft->file = stdout;
+    } else if (lstat(path, &existing) == 0 && !S_ISREG(existing.st_mode)) {
+        draft->file = fopen(path, "wbe");
+    } else {
+        bfz_buffer_printf(&draft->draft_path, "%s.%ld.tmp", path, (long)getpid());
+        const char *name = bfz_buffer_text(&draft->draft_path);
+        errno = ENOMEM;
+        draft->file = draft->draft_path.failed ? NULL : fopen(name, "wbxe");
+    }
+    if (draft->file)
+        return true;
+    bfz_fail(error, "cannot write '%s': %s", path, strerror(errno));
+    bfz_buffer_release(&draft->draft_path);
+    return false;
+}
+
+bool bfz_draft_close(struct bfz_draft *draft, bool keep, struct bfz_error *error)
+{
+    const char *draft_path = bfz_buffer_text(&draft->draft_path);
+    bool written = !ferror(draft->file);
+    written &= (draft->file == stdout ? fflush(stdout) : fclose(draft->file)) == 0;
+    written = written && (!keep || !*draft_path || rename(draft_path, draft->path) == 0);
+    if (!written)
+        bfz_fail(error, "cannot write '%s': %s", draft->file == stdout ? "standard output" : draft->path,
+                 strerror(errno));
+    if (*draft_path && !(written && keep))
+        unlink(draft_path);
+    bfz_buffer_release(&draft->draft_path);
+    return written && keep;
+}
+
+bool bfz_write_file(const char *path, struct bfz_bytes contents, struct bfz_error *error)
+{
+    struct bfz_draft draft;
+    if (!bfz_draft_open(&draft, path, error))
+        return false;
+    if (contents.length)
+        fwrite(contents.data, 1, contents.length, draft.file);
+    return bfz_draft_close(&draft, true, error);
+}

@@ -1,0 +1,19 @@
+/* Starts the target's first process. */
+#ifndef BFZ_PLATFORM_LINUX_LAUNCH_H
+#define BFZ_PLATFORM_LINUX_LAUNCH_H
+
+#include "core/basics/error.h"
+#include "platform/coverage.h"
+
+struct bfz_launch {
+    const char *command;
+    bool may_skip_shell;
+    const struct bfz_coverage *coverage;
+    int input, output; /* its only descriptors */
+};
+
+/* The child writes its pid_t to `output`, and runs the command once it has read a byte from `input`. This call lasts
+ * until then, so another thread must see to that. The child is killed if the calling thread ends. */
+BFZ_MUST_USE bool bfz_launch(const struct bfz_launch *launch, struct bfz_error *error);
+
+#endif

@@ -1,0 +1,28 @@
+/* What /proc says about a thread. One that is gone is nothing of the kind. */
+#ifndef BFZ_PLATFORM_LINUX_PROC_H
+#define BFZ_PLATFORM_LINUX_PROC_H
+
+#include <stdbool.h>
+#include <sys/types.h>
+
+struct bfz_activity {
+    char state;           /* as ps shows it; 0 if the thread is gone */
+    unsigned long sleeps; /* how often it has begun to wait */
+    /* By the system call that it waits in, if it does. */
+    enum bfz_wait { BFZ_WAITS_OTHERWISE, BFZ_WAITS_FOR_WORK, BFZ_WAITS_FOR_TIME, BFZ_WAITS_FOR_LOCK } wait;
+    unsigned long stack_at;
+    pid_t holder; /* of a mutex of glibc's */
+};
+
+struct bfz_activity bfz_proc_activity(pid_t thread);
+/* Running, or only held up by the disk or the tracer. */
+bool bfz_proc_is_busy(pid_t thread);
+/* For a thread that ends with an exit status: whether another has asked for that. */
+bool bfz_proc_is_taken_along(pid_t thread);
+bool bfz_proc_is_shell(pid_t thread);
+/* Whether only shells stand between it and `root`, so that it is what the user's command names. */
+bool bfz_proc_is_command(pid_t thread, pid_t root);
+/* Whether it is the command of an injection probe. */
+bool bfz_proc_is_canary(pid_t thread);
+
+#endif

@@ -1,0 +1,135 @@
+/* Finds where a target hangs: which of its threads, and in which function. */
+#include <signal.h>
+#include <sys/syscall.h>
+#include <unistd.h>
+
+#include "platform/linux/tracer.h"
+
+/* How likely a thread is to be the stuck one. */
+enum suspicion {
+    AT_REST,     /* where it was when the target was well, or gone */
+    IDLE,        /* in a call with which servers wait for work */
+    ALWAYS_BUSY, /* running ever since the target was well */
+    DOZING,      /* it may be a timer */
+    BLOCKED,
+    LOCKED_OUT,
+    SPINNING,
+    DEADLOCKED, /* it waits for a lock, and holds one that is waited for */
+    HOLDING,
+};
+
+static bool has_several_threads(struct bfz_process *process)
+{
+    pthread_mutex_lock(&process->lock);
+    bool has_several = BFZ_LENGTH(struct bfz_tracee, process->tracees) > 1;
+    pthread_mutex_unlock(&process->lock);
+    return has_several;
+}
+
+void bfz_stuck_note_health(struct bfz_process *process)
+{
+    if (!has_several_threads(process))
+        return;
+    bfz_process_await_rest(process);
+    pthread_mutex_lock(&process->lock);
+    BFZ_EACH (struct bfz_tracee, tracee, process->tracees)
+        tracee->when_well = bfz_proc_activity(tracee->thread);
+    pthread_mutex_unlock(&process->lock);
+}
+
+static bool never_slept(const struct bfz_activity *then, const struct bfz_activity *now)
+{
+    return then->state == 'R' && now->state == 'R' && then->sleeps == now->sleeps;
+}
+
+static bool holds_awaited_lock(const struct bfz_process *process, pid_t thread)
+{
+    bool holds = false;
+    BFZ_EACH (struct bfz_tracee, other, process->tracees)
+        holds |= other->now.holder == thread;
+    return holds;
+}
+
+static enum suspicion suspicion_of(const struct bfz_process *process, const struct bfz_tracee *tracee)
+{
+    const struct bfz_activity *now = &tracee->now;
+    if (now->state == 0 || now->state == 'Z' || (now->stack_at && now->stack_at == tracee->when_well.stack_at))
+        return AT_REST;
+    if (now->wait == BFZ_WAITS_FOR_WORK)
+        return IDLE;
+    if (holds_awaited_lock(process, tracee->thread))
+        return now->wait == BFZ_WAITS_FOR_LOCK ? DEADLOCKED : HOLDING;
+    if (now->wait == BFZ_WAITS_FOR_LOCK)
+        return LOCKED_OUT;
+    if (never_slept(&tracee->before, now))
+        return never_slept(&tracee->when_well, now) ? ALWAYS_BUSY : SPINNING;
+    return now->wait == BFZ_WAITS_FOR_TIME || now->state == 'R' || now->sleeps != tracee->before.sleeps ? DOZING
+                                                                                                        : BLOCKED;
+}
+
+/* Gives up the lock between its two looks. */
+static void watch_threads(struct bfz_process *process)
+{
+    enum { WATCH_US = 20000 };
+    BFZ_EACH (struct bfz_tracee, tracee, process->tracees)
+        tracee->before = bfz_proc_activity(tracee->thread);
+    pthread_mutex_unlock(&process->lock);
+    usleep(WATCH_US);
+    pthread_mutex_lock(&process->lock);
+    BFZ_EACH (struct bfz_tracee, tracee, process->tracees)
+        tracee->now = bfz_proc_activity(tracee->thread);
+}
+
+/* Of equals that are locked out or spin, the oldest was the first. Of others the newest is likeliest to be a worker. */
+static pid_t pick_thread(struct bfz_process *process)
+{
+    pid_t picked = 0;
+    enum suspicion most = AT_REST;
+    if (BFZ_LENGTH(struct bfz_tracee, process->tracees) > 1)
+        watch_threads(process);
+    BFZ_EACH (struct bfz_tracee, tracee, process->tracees) {
+        enum suspicion suspicion = suspicion_of(process, tracee);
+        if (suspicion > most || (suspicion == most && suspicion < LOCKED_OUT)) {
+            most = suspicion;
+            picked = tracee->thread;
+        }
+    }
+    return picked;
+}
+
+/* Drops the inner frames of `stack` until it starts with a function that `other` has too. */
+static void keep_shared(struct bfz_stack *stack, const struct bfz_stack *other)
+{
+    for (unsigned first = 0; first < stack->count; first++) {
+        for (unsigned i = 0; i < other->count; i++) {
+            if (strcmp(stack->frames[first].function, other->frames[i].function) != 0)
+                continue;
+            stack->count -= first;
+            memmove(stack->frames, stack->frames + first, stack->count * sizeof *stack->frames);
+            return;
+        }
+    }
+}
+
+void bfz_process_sample(struct bfz_process *process, struct bfz_stack *stack)
+{
+    enum { LOOKS = 8, RUN_BETWEEN_US = 300 };
+    *stack = (struct bfz_stack){0};
+    pthread_mutex_lock(&process->lock);
+    pid_t thread = process->is_traced ? pick_thread(process) : 0;
+    for (int look = 0; thread && look < LOOKS && !process->sampled; look++) {
+        struct timespec deadline;
+        clock_gettime(CLOCK_REALTIME, &deadline);
+        deadline.tv_sec++;
+        if (syscall(SYS_tkill, thread, SIGSTOP) != 0)
+            break;
+        process->sampled = thread;
+        while (process->sampled && pthread_cond_timedwait(&process->changed, &process->lock, &deadline) == 0)
+            continue;
+        if (look == 0)
+            *stack = process->sample;
+        keep_shared(stack, &process->sample);
+        usleep(RUN_BETWEEN_US);
+    }
+    pthread_mutex_unlock(&process->lock);
+}
