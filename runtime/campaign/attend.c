@@ -11,7 +11,7 @@ static void attend_to_finding(struct bfz_campaign *campaign, struct bfz_suspect 
     bfz_case_recall(campaign, suspect->ticket.ref, &test_case);
     struct bfz_known *known = bfz_known_find(campaign->team, campaign->sighting.key);
     if (known) {
-        known->finding.count++;
+        known->finding.times_seen++;
     } else if ((known = bfz_known_add(campaign->team))) {
         struct bfz_dialogue *first = bfz_dialogues_add(&known->finding.reproducer);
         bfz_known_describe(campaign, known, &campaign->sighting, &test_case);

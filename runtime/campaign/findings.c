@@ -30,7 +30,7 @@ struct bfz_known *bfz_known_add(struct bfz_team *team)
         bfz_fail_memory(&team->plan->rig->error);
         return NULL;
     }
-    *known = (struct bfz_known){.finding = {.id = ++team->last_finding, .count = 1}};
+    *known = (struct bfz_known){.finding = {.id = ++team->last_finding, .times_seen = 1}};
     team->progress.findings++;
     return known;
 }
@@ -40,7 +40,7 @@ void bfz_known_describe(struct bfz_campaign *campaign, struct bfz_known *known, 
 {
     struct bfz_finding *finding = &known->finding;
     bool is_taken = false;
-    finding->kind = sighting->kind;
+    finding->kind = (enum bfz_finding_kind)bfz_name_place(bfz_finding_kind_names, bfz_outcome_names[sighting->kind]);
     finding->number = test_case->number;
     finding->key.length = finding->signature.length = finding->output.length = finding->case_id.length = 0;
     BFZ_EACH (struct bfz_known *, other, campaign->team->known)
@@ -71,7 +71,7 @@ void bfz_known_save(struct bfz_team *team, struct bfz_known *known, bool durably
 void bfz_known_remove(struct bfz_team *team, struct bfz_known *known)
 {
     size_t kept = 0;
-    known->finding.count = 0;
+    known->finding.times_seen = 0;
     bfz_known_save(team, known, false);
     BFZ_EACH (struct bfz_known *, other, team->known) {
         if (*other != known)
@@ -88,7 +88,7 @@ void bfz_known_announce(struct bfz_campaign *campaign, struct bfz_known *known)
     struct bfz_finding *finding = &known->finding;
     campaign->team->has_new_finding = true;
     bfz_rig_notice(campaign->rig, "%s%s: %s, at %s", finding->confirmed ? "" : "unconfirmed ",
-                   bfz_outcome_names[finding->kind], bfz_buffer_text(&finding->signature),
+                   bfz_finding_kind_names[finding->kind], bfz_buffer_text(&finding->signature),
                    bfz_buffer_text(&finding->case_id));
 }
 
@@ -98,13 +98,14 @@ void bfz_known_blame(struct bfz_campaign *campaign, struct bfz_known *known, str
     struct bfz_case test_case;
     bfz_case_recall(campaign, ticket.ref, &test_case);
     if (has_restarted) {
-        bfz_resemblance_learn(&campaign->team->resemblance, &test_case, known->finding.id, known->finding.count, true);
+        bfz_resemblance_learn(&campaign->team->resemblance, &test_case, known->finding.id, known->finding.times_seen,
+                              true);
         bfz_refs_remove(&campaign->history, ticket.ref);
         if (campaign->team->source.feedback)
             bfz_search_note_delay(&campaign->team->source.feedback->search, test_case.number);
     }
-    dialogue->outcome = known->finding.kind;
-    bfz_dialogue_note(dialogue, "%s: %s", bfz_outcome_names[known->finding.kind],
+    dialogue->outcome = bfz_finding_outcome(known->finding.kind);
+    bfz_dialogue_note(dialogue, "%s: %s", bfz_finding_kind_names[known->finding.kind],
                       bfz_buffer_text(&known->finding.signature));
     bfz_record_case(campaign, ticket, dialogue);
     known->is_unsaved = true;
@@ -120,9 +121,9 @@ void bfz_known_load(struct bfz_team *team, struct bfz_store *store)
             continue;
         known->finding = finding;
         team->last_finding = finding.id;
-        if (finding.kind <= BFZ_OUTCOME_HANG &&
+        if (finding.kind <= BFZ_FINDING_HANG &&
             bfz_id_parse(team->plan->rig->protocol, bfz_buffer_bytes(&finding.case_id), &test_case, &unwanted))
-            bfz_resemblance_learn(&team->resemblance, &test_case, finding.id, finding.count, false);
+            bfz_resemblance_learn(&team->resemblance, &test_case, finding.id, finding.times_seen, false);
         finding = (struct bfz_finding){.id = finding.id};
     }
 }
@@ -137,7 +138,7 @@ void bfz_finding_add_probe(struct bfz_campaign *campaign, struct bfz_finding *fi
 void bfz_known_take_result(struct bfz_triage *triage, struct bfz_known *known)
 {
     struct bfz_finding *finding = &known->finding;
-    size_t count = bfz_finding_count(finding);
+    size_t count = bfz_finding_dialogue_count(finding);
     finding->confirmed = true;
     finding->delayed = triage->attempt.delayed || count > 1;
     finding->late_ms = triage->attempt.delayed
@@ -166,7 +167,7 @@ void bfz_known_refine(struct bfz_triage *triage, struct bfz_known *known)
         bfz_case_recall(campaign, *BFZ_AT(bfz_case_ref, triage->series, BFZ_LENGTH(bfz_case_ref, triage->series) - 1),
                         &smallest);
         if (!triage->wanted->is_in_reply)
-            bfz_resemblance_learn(&campaign->team->resemblance, &smallest, known->finding.id, known->finding.count,
+            bfz_resemblance_learn(&campaign->team->resemblance, &smallest, known->finding.id, known->finding.times_seen,
                                   false);
     }
 }

@@ -136,7 +136,7 @@ static struct bfz_known *settle_identity(struct bfz_campaign *campaign, struct b
         bfz_known_describe(campaign, known, &located, test_case);
         return known;
     }
-    same->finding.count += known->finding.count;
+    same->finding.times_seen += known->finding.times_seen;
     same->is_unsaved = true;
     bfz_known_remove(campaign->team, known);
     return same;
@@ -199,9 +199,10 @@ static void count_again(struct bfz_campaign *campaign, struct bfz_known *known)
 {
     const struct bfz_finding *finding = &known->finding;
     const struct bfz_suspect *suspect = likeliest(campaign);
-    bool is_catchable = finding->late_ms <= BFZ_PROMPT_MS && (bfz_finding_count(finding) <= 2 || !finding->confirmed);
+    bool is_catchable =
+        finding->late_ms <= BFZ_PROMPT_MS && (bfz_finding_dialogue_count(finding) <= 2 || !finding->confirmed);
     known->is_unsaved = true;
-    known->finding.count += campaign->unblamed != finding->id;
+    known->finding.times_seen += campaign->unblamed != finding->id;
     campaign->unblamed = 0;
     if (suspect && is_catchable && (campaign->is_careful || (bfz_is_one_by_one(campaign) && !finding->delayed))) {
         convict(campaign, known, suspect->ticket.ref, NULL);
@@ -211,7 +212,7 @@ static void count_again(struct bfz_campaign *campaign, struct bfz_known *known)
     struct bfz_case first;
     struct bfz_error unwanted = {0};
     if (bfz_id_parse(campaign->rig->protocol, bfz_buffer_bytes(&finding->case_id), &first, &unwanted))
-        bfz_resemblance_learn(&campaign->team->resemblance, &first, finding->id, finding->count, false);
+        bfz_resemblance_learn(&campaign->team->resemblance, &first, finding->id, finding->times_seen, false);
     campaign->unblamed = is_catchable ? finding->id : 0;
     retry_suspects(campaign, is_catchable);
 }
@@ -222,7 +223,7 @@ static void list_only(struct bfz_campaign *campaign, struct bfz_known *known, co
     const struct bfz_suspect *suspect = bfz_is_one_by_one(campaign) ? likeliest(campaign) : NULL;
     uint32_t id = known->finding.id;
     struct bfz_known *vague = campaign->is_careful ? bfz_known_by_id(campaign->team, campaign->unblamed) : NULL;
-    if (vague && vague->finding.count == 1 && vague->finding.id != id)
+    if (vague && vague->finding.times_seen == 1 && vague->finding.id != id)
         bfz_known_remove(campaign->team, vague);
     known->finding.note.length = 0;
     bfz_known_note(known, "the target cannot be restarted, so these suspects were not tried again; --restart-cmd or "
@@ -274,7 +275,7 @@ bool bfz_incident_handle(struct bfz_campaign *campaign)
     }
     /* It is in the record before anything else is tried. */
     if (known)
-        known->finding.count++;
+        known->finding.times_seen++;
     else if (!(known = bfz_known_add(campaign->team)))
         return false;
     bfz_known_describe(campaign, known, &campaign->sighting, &suspected);

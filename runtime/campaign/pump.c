@@ -53,7 +53,7 @@ static void record(struct bfz_campaign *campaign, struct bfz_ticket ticket, cons
 {
     if (test_case->edit_count == 0 && !campaign->team->plan->single)
         return;
-    if (!ticket.is_recorded || dialogue->outcome >= BFZ_OUTCOME_CRASH)
+    if (!ticket.is_recorded || bfz_outcome_is_guilty(dialogue->outcome))
         bfz_recorder_add(campaign->team->plan->recorder, test_case, dialogue, ticket.is_recorded);
     campaign->team->progress.cases += !ticket.is_recorded;
 }
@@ -131,7 +131,7 @@ static bool is_set_apart(struct bfz_campaign *campaign, struct bfz_slot *slot)
         bfz_sighting_of_exchange(&campaign->sighting, rig->protocol, &exchange->facts, &exchange->dialogue);
     struct bfz_known *known = shows_finding ? bfz_known_find(campaign->team, campaign->sighting.key) : NULL;
     if (known) {
-        known->finding.count += !slot->ticket.is_recorded;
+        known->finding.times_seen += !slot->ticket.is_recorded;
         if (!slot->ticket.is_recorded)
             bfz_known_blame(campaign, known, slot->ticket, &exchange->dialogue, false);
         return true;

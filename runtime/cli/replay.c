@@ -73,7 +73,7 @@ static void add_verdict(struct replayer *replayer, const struct bfz_sighting *si
             text, "%s%s: ", finding->id ? "It shows again: " : "It is a finding: ", bfz_outcome_names[sighting->kind]);
         bfz_text_safe(text, bfz_bytes_from_text(sighting->signature), "");
     } else if (finding->id) {
-        bfz_buffer_printf(text, "It does not show: %s: ", bfz_outcome_names[finding->kind]);
+        bfz_buffer_printf(text, "It does not show: %s: ", bfz_finding_kind_names[finding->kind]);
         bfz_text_safe(text, bfz_buffer_bytes(&finding->signature), "");
     } else {
         bfz_buffer_add_text(text, "It is no finding.\n");
@@ -169,7 +169,7 @@ static bool find_case(struct replayer *replayer, const char *id)
             bfz_dialogue_swap(only, &recorded);
         else
             bfz_fail_memory(&replayer->invocation->error);
-        finding->delayed |= only && only->outcome >= BFZ_OUTCOME_CRASH;
+        finding->delayed |= only && bfz_outcome_is_guilty(only->outcome);
     }
     bfz_dialogue_release(&recorded);
     return bfz_store_commit(replayer->store, false, &replayer->invocation->error) &&

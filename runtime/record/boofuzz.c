@@ -31,7 +31,7 @@ static int64_t time_of(struct bfz_bytes stamp)
 static void add_finding(struct import *import)
 {
     struct bfz_store *store = import->store;
-    struct bfz_finding finding = {.kind = BFZ_OUTCOME_CRASH, .number = import->dialogue.number, .count = 1};
+    struct bfz_finding finding = {.kind = BFZ_FINDING_CRASH, .number = import->dialogue.number, .times_seen = 1};
     int64_t numbers[BFZ_PATTERN_HOLES];
     bfz_id_to_pattern(bfz_buffer_bytes(&import->dialogue.id), &finding.key, numbers);
     if (!bfz_sql_change(store, bfz_sql(store, "UPDATE findings SET count = count + 1 WHERE key = ?", "t",

@@ -5,6 +5,12 @@ const char *const bfz_outcome_names[] = {"ok",    "timeout", "reset",     "close
 const char *const bfz_direction_names[] = {"sent", "received", "note", NULL};
 const char *const bfz_ending_names[] = {"read", "close", "reset", NULL};
 
+bool bfz_outcome_is_guilty(enum bfz_outcome outcome)
+{
+    return outcome == BFZ_OUTCOME_CRASH || outcome == BFZ_OUTCOME_HANG || outcome == BFZ_OUTCOME_FORBIDDEN ||
+           outcome == BFZ_OUTCOME_MONITOR;
+}
+
 int bfz_name_place(const char *const *names, const char *name)
 {
     for (int place = 0; name && names[place]; place++) {
@@ -93,23 +99,4 @@ void bfz_dialogues_release(struct bfz_buffer *dialogues)
     for (size_t at = 0; at < dialogues->length; at += sizeof(struct bfz_dialogue))
         bfz_dialogue_release((struct bfz_dialogue *)(dialogues->data + at));
     bfz_buffer_release(dialogues);
-}
-
-bool bfz_finding_failed(const struct bfz_finding *finding)
-{
-    bool failed = finding->key.failed || finding->signature.failed || finding->case_id.failed || finding->note.failed ||
-                  finding->output.failed || finding->suspects.failed || finding->reproducer.failed;
-    BFZ_EACH (struct bfz_dialogue, dialogue, finding->reproducer)
-        failed |= bfz_dialogue_failed(dialogue);
-    return failed;
-}
-
-void bfz_finding_release(struct bfz_finding *finding)
-{
-    struct bfz_buffer *texts[] = {&finding->key,  &finding->signature, &finding->case_id,
-                                  &finding->note, &finding->output,    &finding->suspects};
-    for (size_t i = 0; i < BFZ_COUNT_OF(texts); i++)
-        bfz_buffer_release(texts[i]);
-    bfz_dialogues_release(&finding->reproducer);
-    *finding = (struct bfz_finding){0};
 }

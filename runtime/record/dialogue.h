@@ -1,4 +1,4 @@
-/* What happened in one case, and what was found: the things that a record holds. */
+/* What was sent and received in one case, and how it ended. */
 #ifndef BFZ_RECORD_DIALOGUE_H
 #define BFZ_RECORD_DIALOGUE_H
 
@@ -12,13 +12,16 @@ enum bfz_outcome {
     BFZ_OUTCOME_CLOSED,
     BFZ_OUTCOME_BLOCKED,
     BFZ_OUTCOME_ERROR,
-    /* These are also the kinds of finding. */
+    /* The case is guilty of a finding. */
     BFZ_OUTCOME_CRASH,
     BFZ_OUTCOME_HANG,
     BFZ_OUTCOME_FORBIDDEN,
     BFZ_OUTCOME_MONITOR,
     BFZ_OUTCOME_COUNT,
 };
+
+/* Whether a case with that outcome set off a finding. */
+bool bfz_outcome_is_guilty(enum bfz_outcome outcome);
 
 enum bfz_direction { BFZ_SENT, BFZ_RECEIVED, BFZ_NOTE, BFZ_DIRECTION_COUNT };
 
@@ -85,45 +88,8 @@ void bfz_dialogue_note(struct bfz_dialogue *dialogue, const char *format, ...) B
 const struct bfz_message *bfz_dialogue_find(const struct bfz_dialogue *dialogue, enum bfz_direction direction,
                                             size_t index);
 
-/* One defect. All zeros is an empty finding. */
-struct bfz_finding {
-    uint32_t id; /* from 1 */
-    enum bfz_outcome kind;
-    uint64_t number; /* of the case that first showed it; 0 for none */
-    uint64_t count;
-    bool confirmed;
-    bool delayed;          /* it shows only after the case's own exchange is over */
-    uint32_t late_ms;      /* and that much later */
-    struct bfz_buffer key; /* findings with one key are one defect */
-    struct bfz_buffer signature, case_id, note;
-    struct bfz_buffer output;     /* the target's last, and its stack */
-    struct bfz_buffer suspects;   /* ids, a line each */
-    struct bfz_buffer reproducer; /* struct bfz_dialogue: the smallest series known to show it */
-};
-
-static inline size_t bfz_finding_count(const struct bfz_finding *finding)
-{
-    return finding->reproducer.length / sizeof(struct bfz_dialogue);
-}
-
-static inline struct bfz_dialogue *bfz_finding_dialogue(const struct bfz_finding *finding, size_t index)
-{
-    return (struct bfz_dialogue *)finding->reproducer.data + index;
-}
-
-/* Its dialogues, but for the probe at the end. */
-static inline size_t bfz_finding_case_count(const struct bfz_finding *finding)
-{
-    size_t count = bfz_finding_count(finding);
-    return count - (count > 0 && bfz_finding_dialogue(finding, count - 1)->is_probe);
-}
-
-/* Whether memory ran out for any part of it. */
-bool bfz_finding_failed(const struct bfz_finding *finding);
-
 /* Adds an empty dialogue to a list of them; NULL when memory runs out. */
 struct bfz_dialogue *bfz_dialogues_add(struct bfz_buffer *dialogues);
 void bfz_dialogues_release(struct bfz_buffer *dialogues);
-void bfz_finding_release(struct bfz_finding *finding);
 
 #endif

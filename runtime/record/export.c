@@ -122,7 +122,7 @@ void bfz_export_junit(struct bfz_export *export)
                       has_failed, (double)bfz_store_number(export->store, "elapsed_ms") / 1000);
     for (struct bfz_finding finding = {0}; bfz_store_next_finding(export->store, &finding); bfz_export_flush(export)) {
         begin_test(export, bfz_buffer_bytes(&finding.signature));
-        bfz_buffer_printf(out, "      <failure type=\"%s\"", bfz_outcome_names[finding.kind]);
+        bfz_buffer_printf(out, "      <failure type=\"%s\"", bfz_finding_kind_names[finding.kind]);
         add_attribute(out, "message", bfz_buffer_bytes(&finding.signature));
         bfz_buffer_add_byte(out, '>');
         bfz_text_finding(&text, &finding);

@@ -32,7 +32,7 @@ json_t *bfz_json_finding(const struct bfz_finding *finding)
     json_t *sent = json_array();
     json_t *reproducer = json_array();
     json_t *suspects = json_array();
-    for (size_t i = 0; i < bfz_finding_count(finding); i++) {
+    for (size_t i = 0; i < bfz_finding_dialogue_count(finding); i++) {
         const struct bfz_dialogue *dialogue = bfz_finding_dialogue(finding, i);
         reproducer = bfz_json_push(reproducer, bfz_json_dialogue(dialogue));
         for (size_t j = 0; j < bfz_dialogue_count(dialogue) && !dialogue->is_probe; j++) {
@@ -44,12 +44,12 @@ json_t *bfz_json_finding(const struct bfz_finding *finding)
     for (struct bfz_bytes rest = bfz_buffer_bytes(&finding->suspects), line; bfz_take_line(&rest, &line);)
         suspects = bfz_json_push(suspects, bfz_json_text(line));
     return json_pack("{s:s, s:o, s:o, s:I, s:I, s:b, s:o, s:I, s:o, s:o, s:b, s:I, s:o, s:o, s:o}", "kind",
-                     bfz_outcome_names[finding->kind], "signature", TEXT(finding->signature), "case_id",
-                     TEXT(finding->case_id), "index", (json_int_t)finding->number, "count", (json_int_t)finding->count,
-                     "confirmed", finding->confirmed, "sent_hex", sent, "finding", (json_int_t)finding->id, "note",
-                     TEXT(finding->note), "suspects", suspects, "delayed", finding->delayed, "late_ms",
-                     (json_int_t)finding->late_ms, "key", TEXT(finding->key), "output", TEXT(finding->output),
-                     "reproducer", reproducer);
+                     bfz_finding_kind_names[finding->kind], "signature", TEXT(finding->signature), "case_id",
+                     TEXT(finding->case_id), "index", (json_int_t)finding->number, "count",
+                     (json_int_t)finding->times_seen, "confirmed", finding->confirmed, "sent_hex", sent, "finding",
+                     (json_int_t)finding->id, "note", TEXT(finding->note), "suspects", suspects, "delayed",
+                     finding->delayed, "late_ms", (json_int_t)finding->late_ms, "key", TEXT(finding->key), "output",
+                     TEXT(finding->output), "reproducer", reproducer);
 }
 
 json_t *bfz_json_facts(struct bfz_store *store)
@@ -131,13 +131,13 @@ bool bfz_finding_from_json(json_t *object, struct bfz_finding *out)
 {
     static const char *const keys[] = {"signature", "case_id", "note", "key", "output"};
     struct bfz_buffer *texts[] = {&out->signature, &out->case_id, &out->note, &out->key, &out->output};
-    int kind = place_of(bfz_outcome_names, object, "kind");
+    int kind = place_of(bfz_finding_kind_names, object, "kind");
     json_t *suspects = json_object_get(object, "suspects");
     json_t *reproducer = json_object_get(object, "reproducer");
     out->id = (uint32_t)json_integer_value(json_object_get(object, "finding"));
-    out->kind = (enum bfz_outcome)BFZ_MAX(kind, 0);
+    out->kind = (enum bfz_finding_kind)BFZ_MAX(kind, 0);
     out->number = (uint64_t)json_integer_value(json_object_get(object, "index"));
-    out->count = (uint64_t)json_integer_value(json_object_get(object, "count"));
+    out->times_seen = (uint64_t)json_integer_value(json_object_get(object, "count"));
     out->late_ms = (uint32_t)json_integer_value(json_object_get(object, "late_ms"));
     out->confirmed = json_is_true(json_object_get(object, "confirmed"));
     out->delayed = json_is_true(json_object_get(object, "delayed"));

@@ -123,9 +123,9 @@ bool bfz_store_next_finding(struct bfz_store *store, struct bfz_finding *finding
         struct bfz_buffer *texts[] = {&finding->key,  &finding->signature, &finding->case_id,
                                       &finding->note, &finding->suspects,  &finding->output};
         finding->id = (uint32_t)sqlite3_column_int64(row, 0);
-        finding->kind = (enum bfz_outcome)named(store, bfz_outcome_names, row, 1);
+        finding->kind = (enum bfz_finding_kind)named(store, bfz_finding_kind_names, row, 1);
         finding->number = (uint64_t)sqlite3_column_int64(row, 2);
-        finding->count = (uint64_t)sqlite3_column_int64(row, 3);
+        finding->times_seen = (uint64_t)sqlite3_column_int64(row, 3);
         finding->confirmed = sqlite3_column_int(row, 4);
         finding->delayed = sqlite3_column_int(row, 5);
         finding->late_ms = (uint32_t)sqlite3_column_int64(row, 6);

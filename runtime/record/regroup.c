@@ -9,7 +9,7 @@
 struct candidate {
     const struct bfz_merged *input;
     uint32_t id;
-    enum bfz_outcome kind;
+    enum bfz_finding_kind kind;
     bool confirmed;
     struct bfz_bytes key;
     uint64_t sent_bytes, number, count;
@@ -78,7 +78,7 @@ static void copy(struct bfz_store *into, const struct candidate *best, uint32_t 
     if (bfz_store_find_finding(best->input->store, best->id, &finding)) {
         finding.id = id;
         finding.number = best->number;
-        finding.count = best->count;
+        finding.times_seen = best->count;
         BFZ_EACH (struct bfz_dialogue, dialogue, finding.reproducer)
             dialogue->number = renumbered(best->input, dialogue->number);
         bfz_store_put_finding(into, &finding);
@@ -99,7 +99,7 @@ void bfz_findings_regroup(struct bfz_store *into, const struct bfz_merged *input
                                           bfz_arena_copy(&keys, bfz_buffer_bytes(&finding.key)),
                                           sent_bytes(&finding),
                                           renumbered(input, finding.number),
-                                          finding.count};
+                                          finding.times_seen};
             bfz_buffer_append(&candidates, &candidate, sizeof candidate);
         }
     }

@@ -39,7 +39,7 @@ static bool export_finding(struct bfz_store *store, const struct bfz_finding *fi
     size_t folder_length = path->length;
     struct bfz_buffer text = {0};
     bool written = bfz_make_folders(bfz_buffer_text(path), error);
-    for (size_t i = 0, count = 0; i < bfz_finding_count(finding); i++) {
+    for (size_t i = 0, count = 0; i < bfz_finding_dialogue_count(finding); i++) {
         const struct bfz_dialogue *dialogue = bfz_finding_dialogue(finding, i);
         BFZ_EACH (struct bfz_message, message, dialogue->messages) {
             if (!written || dialogue->is_probe || message->direction != BFZ_SENT)
@@ -55,7 +55,7 @@ static bool export_finding(struct bfz_store *store, const struct bfz_finding *fi
     bfz_text_safe(&text, bfz_buffer_bytes(&finding->output), "");
     written = written && write_file(path, folder_length, "output.txt", &text, error);
     text.length = 0;
-    bfz_buffer_printf(&text, "%s: ", bfz_outcome_names[finding->kind]);
+    bfz_buffer_printf(&text, "%s: ", bfz_finding_kind_names[finding->kind]);
     bfz_text_safe(&text, bfz_buffer_bytes(&finding->signature), "");
     bfz_text_finding(&text, finding);
     written = written && write_file(path, folder_length, "finding.txt", &text, error);

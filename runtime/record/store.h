@@ -4,7 +4,7 @@
 #ifndef BFZ_RECORD_STORE_H
 #define BFZ_RECORD_STORE_H
 
-#include "record/dialogue.h"
+#include "record/finding.h"
 
 enum { BFZ_RECORD_VERSION = 1 };
 

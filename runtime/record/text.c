@@ -268,11 +268,11 @@ void bfz_text_report(struct bfz_buffer *out, struct bfz_store *store, const stru
     struct bfz_finding finding = {0};
     size_t count = 0;
     while (bfz_store_next_finding(store, &finding)) {
-        bfz_buffer_printf(out, "%2zu. %s: ", ++count, bfz_outcome_names[finding.kind]);
+        bfz_buffer_printf(out, "%2zu. %s: ", ++count, bfz_finding_kind_names[finding.kind]);
         bfz_text_safe(out, TEXT(finding.signature), NULL);
         bfz_buffer_printf(out, " (%s, seen ", finding.confirmed ? "confirmed" : "unconfirmed");
-        bfz_text_count(out, finding.count);
-        bfz_buffer_add_text(out, finding.count == 1 ? " time)\n" : " times)\n");
+        bfz_text_count(out, finding.times_seen);
+        bfz_buffer_add_text(out, finding.times_seen == 1 ? " time)\n" : " times)\n");
         bfz_text_finding(out, &finding);
         bfz_buffer_add_text(out, "    replay: ");
         bfz_text_replay_command(out, store, &finding, where);

@@ -56,13 +56,14 @@ void bfz_store_put_finding(struct bfz_store *store, const struct bfz_finding *fi
     CHANGE("DELETE FROM findings WHERE finding = ?", "i", id);
     CHANGE("DELETE FROM dialogues WHERE finding = ?", "i", id);
     CHANGE("DELETE FROM messages WHERE finding = ?", "i", id);
-    if (finding->count == 0)
+    if (finding->times_seen == 0)
         return;
     CHANGE("INSERT INTO findings VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)", "isttitiiiittb", id,
-           bfz_outcome_names[finding->kind], TEXT(finding->key), TEXT(finding->signature), (int64_t)finding->number,
-           TEXT(finding->case_id), (int64_t)finding->count, (int64_t)finding->confirmed, (int64_t)finding->delayed,
-           (int64_t)finding->late_ms, TEXT(finding->note), TEXT(finding->suspects), TEXT(finding->output));
-    for (size_t i = 0; i < bfz_finding_count(finding); i++)
+           bfz_finding_kind_names[finding->kind], TEXT(finding->key), TEXT(finding->signature),
+           (int64_t)finding->number, TEXT(finding->case_id), (int64_t)finding->times_seen, (int64_t)finding->confirmed,
+           (int64_t)finding->delayed, (int64_t)finding->late_ms, TEXT(finding->note), TEXT(finding->suspects),
+           TEXT(finding->output));
+    for (size_t i = 0; i < bfz_finding_dialogue_count(finding); i++)
         add_dialogue(store, id, (int64_t)i, bfz_finding_dialogue(finding, i));
 }
 

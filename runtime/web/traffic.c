@@ -149,7 +149,8 @@ bool bfz_page_message(struct bfz_page *page, int64_t finding, int64_t place, int
     const struct bfz_dialogue *dialogue = &of_case;
     if (finding == 0)
         read_case(page, place, &of_case);
-    else if (bfz_store_find_finding(page->store, finding, &found) && (uint64_t)place < bfz_finding_count(&found))
+    else if (bfz_store_find_finding(page->store, finding, &found) &&
+             (uint64_t)place < bfz_finding_dialogue_count(&found))
         dialogue = bfz_finding_dialogue(&found, (size_t)place);
     bool exists = (uint64_t)position < bfz_dialogue_count(dialogue);
     if (exists)
