@@ -1,7 +1,11 @@
 /* `check`: does the definition speak the target's protocol? */
-#include "cli/cli.h"
+#include "cli/choice.h"
+#include "cli/commands.h"
+#include "cli/connect.h"
+#include "cli/terminal.h"
 #include "core/cases/id.h"
 #include "exchange/target.h"
+#include "report/text.h"
 
 struct checker {
     struct bfz_rig rig;

@@ -1,6 +1,7 @@
-/* From options to a choice of cases. */
-#include "cli/cli.h"
-#include "record/shards.h"
+#include "cli/choice.h"
+
+#include "cli/terminal.h"
+#include "report/shards.h"
 
 const char *const bfz_stage_names[] = {"fields", "structure", "combinations"};
 

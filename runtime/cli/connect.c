@@ -1,9 +1,10 @@
-/* The start and end of every command that talks to a target. */
-#include <signal.h>
+#include "cli/connect.h"
 
-#include "cli/cli.h"
+#include "core/basics/text.h"
 #include "exchange/target.h"
 #include "platform/descriptors.h"
+#include "platform/program.h"
+#include "transport/url.h"
 
 static const char *keep_text(struct bfz_invocation *invocation, struct bfz_buffer *text)
 {
@@ -73,10 +74,8 @@ bool bfz_connect(struct bfz_invocation *invocation, struct bfz_rig *rig, bfz_not
     /* A case in flight has a socket, one for its probe, and for datagrams the last silent one. */
     enum { EACH_JOB = 3, OWN_JOBS = 4, OTHERS = 29 };
     const struct bfz_settings *settings = &invocation->options.settings;
-    /* A reader that goes away must not end us before everything is saved, nor may a parent's choice lose us our
-     * children's ends. */
-    signal(SIGPIPE, SIG_IGN);
-    signal(SIGCHLD, SIG_DFL);
+    bfz_program_outlive_readers();
+    bfz_program_watch_children();
     return bfz_allow_descriptors((settings->jobs + OWN_JOBS) * settings->instances * EACH_JOB + OTHERS,
                                  &invocation->error) &&
            bfz_rig_init(rig, invocation->protocol, settings, notice, context) && bfz_rig_catch_signals(rig) &&

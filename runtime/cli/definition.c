@@ -1,7 +1,7 @@
-/* `info --definition`: the files that a fuzzer was compiled from. */
-#include <unistd.h>
+#include "cli/definition.h"
 
-#include "cli/cli.h"
+#include "core/basics/text.h"
+#include "platform/terminal.h"
 #include "record/json.h"
 
 static void write_json(const struct bfz_protocol *protocol, struct bfz_buffer *out)
@@ -25,7 +25,7 @@ static void write_text(const struct bfz_protocol *protocol, struct bfz_buffer *o
             bfz_text_safe(out, bfz_bytes_from_text(file->name), NULL);
             bfz_buffer_add_text(out, file->text.data ? " <==\n" : " (too large to keep) <==\n");
         }
-        if (isatty(STDOUT_FILENO))
+        if (bfz_is_terminal(stdout))
             bfz_text_safe(out, file->text, "");
         else
             bfz_buffer_add(out, file->text);
@@ -34,5 +34,8 @@ static void write_text(const struct bfz_protocol *protocol, struct bfz_buffer *o
 
 void bfz_write_definition(struct bfz_invocation *invocation, struct bfz_buffer *out)
 {
-    (invocation->options.json ? write_json : write_text)(invocation->protocol, out);
+    if (invocation->options.json)
+        write_json(invocation->protocol, out);
+    else
+        write_text(invocation->protocol, out);
 }

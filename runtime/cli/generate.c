@@ -1,11 +1,14 @@
 /* `generate`: cases with no target. The JSON is written directly: ids are plain ASCII, and the rest is hex. */
 #include <signal.h>
 
-#include "cli/cli.h"
+#include "cli/choice.h"
+#include "cli/commands.h"
+#include "cli/terminal.h"
 #include "core/cases/cursor.h"
 #include "core/cases/id.h"
 #include "core/render/preview.h"
 #include "platform/files.h"
+#include "record/dialogue.h"
 
 /* Small enough to stay in the cache, and large enough that a write costs little. */
 enum { FLUSH_BYTES = 128 << 10 };

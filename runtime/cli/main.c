@@ -1,12 +1,13 @@
 /* Picks the command. */
-#include <fcntl.h>
-#include <signal.h>
 #include <stdio.h>
 #include <stdlib.h>
-#include <unistd.h>
 
-#include "cli/cli.h"
+#include "cli/commands.h"
+#include "cli/terminal.h"
 #include "core/basics/guess.h"
+#include "core/basics/text.h"
+#include "platform/program.h"
+#include "record/dialogue.h"
 
 /* In an example, `$` stands for the fuzzer. */
 static const struct command {
@@ -105,15 +106,6 @@ static int dispatch(struct bfz_invocation *invocation, int argc, char **argv)
     return invocation->sequence ? command->run(invocation) : bfz_fail_memory(&invocation->error);
 }
 
-/* Else a record or a socket would take a closed stream's number, and get its text. Writes to it still fail. */
-static void fill_closed_streams(void)
-{
-    for (int stream = STDIN_FILENO; stream <= STDERR_FILENO; stream++) {
-        if (fcntl(stream, F_GETFD) < 0 && open("/dev/null", O_RDONLY) < 0)
-            return;
-    }
-}
-
 int bfz_main(const struct bfz_protocol *protocol, int argc, char **argv)
 {
     if (protocol->abi != BFZ_ABI_VERSION) {
@@ -131,9 +123,7 @@ int bfz_main(const struct bfz_protocol *protocol, int argc, char **argv)
         bfz_text_shell_word(&text, bfz_bytes_from_text(definition));
         unsetenv("BFZ_RUN_DEFINITION");
     }
-    /* A file that reaches its size limit is a failed write like any other. */
-    signal(SIGXFSZ, SIG_IGN);
-    fill_closed_streams();
+    bfz_program_prepare();
     struct bfz_invocation invocation = {.protocol = protocol, .program = bfz_buffer_text(&text)};
     bfz_options_init(&invocation.options);
     int status = text.failed ? bfz_fail_memory(&invocation.error) : dispatch(&invocation, argc, argv);

@@ -1,12 +1,14 @@
 /* `merge`: several records as one. */
-#include "record/merge.h"
+#include "report/merge.h"
 
 #include <errno.h>
 #include <limits.h>
 #include <sys/resource.h>
 #include <unistd.h>
 
-#include "cli/cli.h"
+#include "cli/commands.h"
+#include "cli/report.h"
+#include "cli/terminal.h"
 #include "platform/clock.h"
 #include "platform/files.h"
 

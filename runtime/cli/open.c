@@ -2,8 +2,10 @@
 #include <signal.h>
 #include <unistd.h>
 
+#include "cli/commands.h"
 #include "cli/page.h"
-#include "record/load.h"
+#include "cli/terminal.h"
+#include "report/load.h"
 
 static void stop_waiting(void)
 {

@@ -1,9 +1,12 @@
 /* Every option of every command, in one table that also makes the help. */
+#include "cli/options.h"
+
 #include <stddef.h>
 
-#include "cli/cli.h"
+#include "cli/invocation.h"
 #include "cli/scheduler.h"
 #include "core/basics/guess.h"
+#include "core/render/render.h"
 
 enum type { FLAG, TEXT, TEXTS, NUMBER, TIME };
 

@@ -1,5 +1,6 @@
 #include "cli/page.h"
 
+#include "cli/terminal.h"
 #include <stdlib.h>
 
 struct bfz_live_page {

@@ -3,7 +3,7 @@
 #define BFZ_CLI_PAGE_H
 
 #include "campaign/campaign.h"
-#include "cli/cli.h"
+#include "cli/invocation.h"
 #include "web/service.h"
 
 /* Release the page's labels either way. */

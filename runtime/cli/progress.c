@@ -1,15 +1,14 @@
 #include "cli/progress.h"
 
-#include <sys/ioctl.h>
-#include <unistd.h>
-
-#include "cli/cli.h"
+#include "cli/terminal.h"
+#include "platform/terminal.h"
+#include "report/text.h"
 
 enum { PIPE_INTERVAL_US = 5000000, RATE_INTERVAL_US = 1000000 };
 
 void bfz_display_init(struct bfz_display *display, uint64_t duration_ms)
 {
-    *display = (struct bfz_display){.is_terminal = isatty(STDERR_FILENO), .duration_ms = duration_ms};
+    *display = (struct bfz_display){.is_terminal = bfz_is_terminal(stderr), .duration_ms = duration_ms};
 }
 
 void bfz_display_clear(struct bfz_display *display)
@@ -52,11 +51,18 @@ static void add_time_left(struct bfz_buffer *line, const struct bfz_display *dis
     }
 }
 
+/* Text in the last column would make some terminals start a new line. */
+static int line_width(void)
+{
+    enum { USUAL_COLUMNS = 80 };
+    unsigned columns = bfz_terminal_columns(stderr);
+    return (columns ? (int)columns : USUAL_COLUMNS) - 1;
+}
+
 void bfz_display_progress(void *data, const struct bfz_progress *progress)
 {
     struct bfz_display *display = data;
     struct bfz_buffer line = {0};
-    struct winsize size = {0};
     measure_rate(display, progress);
     if (!display->is_terminal && progress->elapsed_us - display->shown_us < PIPE_INTERVAL_US)
         return;
@@ -74,9 +80,7 @@ void bfz_display_progress(void *data, const struct bfz_progress *progress)
                       progress->activity ? progress->activity : "");
     display->has_line = display->is_terminal;
     if (display->is_terminal)
-        fprintf(stderr, "\r%.*s\033[K",
-                ioctl(STDERR_FILENO, TIOCGWINSZ, &size) == 0 && size.ws_col ? size.ws_col - 1 : 79,
-                bfz_buffer_text(&line));
+        fprintf(stderr, "\r%.*s\033[K", line_width(), bfz_buffer_text(&line));
     else
         bfz_say(NULL, bfz_buffer_text(&line));
     bfz_buffer_release(&line);

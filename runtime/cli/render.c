@@ -1,5 +1,6 @@
 /* `render`: one message. */
-#include "cli/cli.h"
+#include "cli/commands.h"
+#include "cli/terminal.h"
 #include "core/cases/id.h"
 #include "core/render/preview.h"
 

@@ -1,8 +1,11 @@
 /* `replay`: recorded cases once more. */
-#include "cli/cli.h"
+#include "cli/commands.h"
+#include "cli/connect.h"
+#include "cli/terminal.h"
 #include "core/cases/id.h"
 #include "exchange/attempt.h"
-#include "record/load.h"
+#include "report/load.h"
+#include "report/text.h"
 
 struct replayer {
     struct bfz_invocation *invocation;

@@ -1,8 +1,12 @@
 /* `report`: a record for people and for other tools. */
+#include "cli/report.h"
+
+#include "cli/commands.h"
 #include "cli/page.h"
 #include "platform/files.h"
-#include "record/export.h"
-#include "record/load.h"
+#include "report/export.h"
+#include "report/load.h"
+#include "report/text.h"
 
 static int status_of(struct bfz_invocation *invocation, struct bfz_store *store)
 {

@@ -1,9 +1,10 @@
 #include "cli/scheduler.h"
 
+#include <stdio.h>
 #include <stdlib.h>
 
 #include "core/basics/number.h"
-#include "record/shards.h"
+#include "report/shards.h"
 
 static bool is_set(const char *name)
 {

@@ -1,8 +1,9 @@
-/* Results go to standard output, and messages to standard error. */
+#include "cli/terminal.h"
+
 #include <errno.h>
 #include <stdio.h>
 
-#include "cli/cli.h"
+#include "core/basics/text.h"
 
 void bfz_say(void *unused, const char *text)
 {

@@ -1,9 +1,9 @@
 /* Starts and stops the target's process, and runs the user's commands. */
 #include "exchange/target.h"
 
+#include "core/basics/text.h"
 #include "exchange/hook.h"
 #include "platform/command.h"
-#include "record/text.h"
 
 int bfz_target_alarm(const struct bfz_rig *rig)
 {

@@ -14,7 +14,16 @@ bool bfz_refuse_to_overwrite(const char *path, struct bfz_error *error);
 BFZ_MUST_USE bool bfz_make_folders(const char *path, struct bfz_error *error);
 /* Takes disk space beside `path`, until the descriptor is closed or the process ends; -1 if it cannot. */
 int bfz_reserve_space(const char *path, size_t bytes);
+bool bfz_file_exists(const char *path);
 bool bfz_is_same_file(const char *a, const char *b);
+
+/* Streams to add to, which the caller closes and no child process inherits. Each is NULL with an error. */
+/* A file that did not exist. */
+FILE *bfz_stream_create(const char *path, struct bfz_error *error);
+/* The same, or a file that begins as `start` does, as far as it goes. That one is cut back to its last whole line. */
+FILE *bfz_stream_resume_lines(const char *path, const char *start, struct bfz_error *error);
+/* Standard output, with a buffer and errors of its own. */
+FILE *bfz_stream_to_output(struct bfz_error *error);
 
 /* A file that takes the place of `path` only once it is whole. `-`, devices and pipes are written directly. */
 struct bfz_draft {

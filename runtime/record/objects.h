@@ -5,6 +5,9 @@
 #include "record/json.h"
 #include "record/store.h"
 
+/* How every JSON Lines record begins. */
+#define BFZ_LINES_START "{\"type\":\"run\""
+
 json_t *bfz_json_finding(const struct bfz_finding *finding);
 json_t *bfz_json_dialogue(const struct bfz_dialogue *dialogue);
 json_t *bfz_json_facts(struct bfz_store *store);

@@ -8,7 +8,6 @@
 #include "platform/threads.h"
 #include "record/objects.h"
 #include "record/results.h"
-#include "record/text.h"
 
 /* A batch is handed over when it is this large, and the sender waits if the one before is not written yet. */
 /* In the spread order a commit rewrites much of the table, so a fast run commits less often. */
@@ -154,7 +153,7 @@ static void write_traffic(struct bfz_recorder *recorder, struct bfz_bytes *batch
         put_text(recorder, recording->lines, error);
     }
     if (use & AS_LINE && recording->dump) {
-        bfz_text_case(&recorder->text, dialogue, true);
+        recording->describe(&recorder->text, dialogue);
         put_text(recorder, recording->dump, error);
     }
 }

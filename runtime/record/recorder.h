@@ -11,8 +11,9 @@
 struct bfz_recording {
     const struct bfz_protocol *protocol;
     struct bfz_store *store;
-    FILE *lines;     /* for every case as JSON Lines, or NULL */
-    FILE *dump;      /* for every case as text, or NULL */
+    FILE *lines; /* for every case as JSON Lines, or NULL */
+    FILE *dump;  /* for every case as text, or NULL */
+    void (*describe)(struct bfz_buffer *out, const struct bfz_dialogue *dialogue); /* makes the text for `dump` */
     uint64_t passes; /* how many cases before a failure keep their traffic */
 };
 

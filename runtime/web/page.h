@@ -2,8 +2,8 @@
 #ifndef BFZ_WEB_PAGE_H
 #define BFZ_WEB_PAGE_H
 
-#include "record/export.h"
 #include "record/objects.h"
+#include "report/export.h"
 #include "web/labels.h"
 
 /* What a run and its page tell each other, from their two threads. */

@@ -4,7 +4,7 @@ import re
 import harness
 
 # A folder may include itself and the rows below its own. Those in one row do not include each other.
-RUNTIME = ("cli afl", "campaign", "exchange web", "transport record search", "platform", "core")
+RUNTIME = ("cli afl", "campaign", "exchange web", "report", "transport record search", "platform", "core")
 COMPILER = ("command", "convert", ".", "emit", "plan", "check", "read", "base")
 PURE = ("core", "search", "afl")
 # Memory, text, and libraries that only compute.

@@ -8,7 +8,7 @@
 #include "platform/clock.h"
 #include "platform/files.h"
 #include "protocols.h"
-#include "record/load.h"
+#include "report/load.h"
 
 #define FIXTURE FUZZ_FOLDER "/../fixtures/1/"
 

@@ -2,7 +2,7 @@
 #include "read/moon/moon.h"
 
 #include "base/kinds.h"
-#include "record/text.h"
+#include "core/basics/text.h"
 
 /* A command is one string for the shell, or a list of its words. */
 static struct bfz_bytes command_text(struct bfzc_context *context, const struct bfzc_datum *command)

@@ -54,12 +54,77 @@ int bfz_reserve_space(const char *path, size_t bytes)
     return file;
 }
 
+bool bfz_file_exists(const char *path)
+{
+    return access(path, F_OK) == 0;
+}
+
 bool bfz_is_same_file(const char *a, const char *b)
 {
     struct stat first;
     struct stat second;
     return stat(a, &first) == 0 && stat(b, &second) == 0 && first.st_dev == second.st_dev &&
            first.st_ino == second.st_ino;
+}
+
+/* Takes the descriptor over. One of -1 is a failure whose cause is in errno. */
+static FILE *stream_of(int file, const char *path, struct bfz_error *error)
+{
+    FILE *stream = file >= 0 ? fdopen(file, "a") : NULL;
+    if (stream)
+        return stream;
+    bfz_fail(error, "cannot write '%s': %s", path, strerror(errno));
+    if (file >= 0)
+        close(file);
+    return NULL;
+}
+
+FILE *bfz_stream_create(const char *path, struct bfz_error *error)
+{
+    return stream_of(bfz_create_new(path, error), path, error);
+}
+
+static bool begins_as(int file, const char *start)
+{
+    for (off_t at = 0; start[at]; at++) {
+        char byte = 0;
+        ssize_t length = pread(file, &byte, 1, at);
+        if (length == 0)
+            return true;
+        if (length < 0 || byte != start[at])
+            return false;
+    }
+    return true;
+}
+
+static bool drop_torn_line(int file)
+{
+    off_t end = lseek(file, 0, SEEK_END);
+    char last = 0;
+    while (end > 0 && pread(file, &last, 1, end - 1) == 1 && last != '\n')
+        end--;
+    return ftruncate(file, end) == 0;
+}
+
+FILE *bfz_stream_resume_lines(const char *path, const char *start, struct bfz_error *error)
+{
+    int file = open(path, O_RDWR | O_APPEND | O_CLOEXEC);
+    if (file < 0)
+        return bfz_stream_create(path, error);
+    if (!begins_as(file, start)) {
+        close(file);
+        return bfz_stream_create(path, error);
+    }
+    if (drop_torn_line(file))
+        return stream_of(file, path, error);
+    bfz_fail(error, "cannot write '%s': %s", path, strerror(errno));
+    close(file);
+    return NULL;
+}
+
+FILE *bfz_stream_to_output(struct bfz_error *error)
+{
+    return stream_of(fcntl(STDOUT_FILENO, F_DUPFD_CLOEXEC, 0), "-", error);
 }
 
 bool bfz_draft_open(struct bfz_draft *draft, const char *path, struct bfz_error *error)

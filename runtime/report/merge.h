@@ -1,6 +1,6 @@
 /* Joins the records of one definition, such as those of a run's shards. */
-#ifndef BFZ_RECORD_MERGE_H
-#define BFZ_RECORD_MERGE_H
+#ifndef BFZ_REPORT_MERGE_H
+#define BFZ_REPORT_MERGE_H
 
 #include "record/store.h"
 

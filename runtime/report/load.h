@@ -1,6 +1,6 @@
 /* Opens any kind of record for reading: ours, JSON Lines, or boofuzz's database. */
-#ifndef BFZ_RECORD_LOAD_H
-#define BFZ_RECORD_LOAD_H
+#ifndef BFZ_REPORT_LOAD_H
+#define BFZ_REPORT_LOAD_H
 
 #include "record/store.h"
 

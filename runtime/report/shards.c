@@ -1,4 +1,4 @@
-#include "record/shards.h"
+#include "report/shards.h"
 
 #include "core/basics/number.h"
 

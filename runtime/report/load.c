@@ -1,5 +1,5 @@
 /* The other kinds are copied into a temporary record, so that everything else reads one kind. */
-#include "record/load.h"
+#include "report/load.h"
 
 #include <errno.h>
 #include <fcntl.h>
@@ -8,9 +8,9 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
-#include "record/boofuzz.h"
 #include "record/objects.h"
 #include "record/sql.h"
+#include "report/boofuzz.h"
 
 static void load_facts(struct bfz_store *store, json_t *facts)
 {
@@ -130,5 +130,5 @@ bool bfz_is_record(const char *path)
     struct bfz_bytes bytes = bfz_bytes_of(start, (size_t)BFZ_MAX(length, 0));
     if (file >= 0)
         close(file);
-    return bfz_bytes_start_with(bytes, "SQLite format 3") || bfz_bytes_start_with(bytes, "{\"type\":\"run\"");
+    return bfz_bytes_start_with(bytes, "SQLite format 3") || bfz_bytes_start_with(bytes, BFZ_LINES_START);
 }

@@ -1,13 +1,10 @@
 /* Cases, findings and records as text for a terminal. Nothing from a target or a record can act on it. */
-#ifndef BFZ_RECORD_TEXT_H
-#define BFZ_RECORD_TEXT_H
+#ifndef BFZ_REPORT_TEXT_H
+#define BFZ_REPORT_TEXT_H
 
+#include "core/basics/text.h"
 #include "record/store.h"
 
-/* Adds printable UTF-8 as it is and all else as \xNN. With an `indent`, line ends stay and each line starts with it. */
-void bfz_text_safe(struct bfz_buffer *out, struct bfz_bytes text, const char *indent);
-/* Adds a word as a shell would need it. */
-void bfz_text_shell_word(struct bfz_buffer *out, struct bfz_bytes word);
 /* Adds 1,234,567. */
 void bfz_text_count(struct bfz_buffer *out, uint64_t count);
 /* Adds 850ms, 12.3s, 4m05s or 2h10m. */

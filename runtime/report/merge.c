@@ -1,13 +1,13 @@
-#include "record/merge.h"
+#include "report/merge.h"
 
 #include <stdlib.h>
 
-#include "record/interleave.h"
-#include "record/load.h"
-#include "record/regroup.h"
-#include "record/shards.h"
 #include "record/sql.h"
 #include "record/state.h"
+#include "report/interleave.h"
+#include "report/load.h"
+#include "report/regroup.h"
+#include "report/shards.h"
 
 #define SHARD_OPTION "shard="
 

@@ -1,8 +1,8 @@
 /* The findings of a merge. */
-#ifndef BFZ_RECORD_REGROUP_H
-#define BFZ_RECORD_REGROUP_H
+#ifndef BFZ_REPORT_REGROUP_H
+#define BFZ_REPORT_REGROUP_H
 
-#include "record/interleave.h"
+#include "report/interleave.h"
 
 /* Makes one finding of all those with one kind and key, with the best reproducer and the sum of their counts. A failure
  * stays with the store that had it. */

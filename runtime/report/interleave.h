@@ -1,6 +1,6 @@
 /* The bulk of a merge: the rows of `results`. */
-#ifndef BFZ_RECORD_INTERLEAVE_H
-#define BFZ_RECORD_INTERLEAVE_H
+#ifndef BFZ_REPORT_INTERLEAVE_H
+#define BFZ_REPORT_INTERLEAVE_H
 
 #include "record/store.h"
 

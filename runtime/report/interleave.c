@@ -1,5 +1,5 @@
 /* All inputs are read at once, in order of number, so that the output is only ever appended to. */
-#include "record/interleave.h"
+#include "report/interleave.h"
 
 #include <stdlib.h>
 

@@ -1,47 +1,10 @@
-#include "record/text.h"
-#include "record/state.h"
+#include "report/text.h"
 
 #include <ctype.h>
 
+#include "record/state.h"
+
 #define TEXT(buffer) bfz_buffer_bytes(&(buffer))
-
-static bool is_printable(uint32_t code)
-{
-    bool turns_text = (code >= 0x2028 && code <= 0x202e) || (code >= 0x2066 && code <= 0x2069) || code == 0x200e ||
-                      code == 0x200f || code == 0x61c;
-    return code >= ' ' && (code < 0x7f || code >= 0xa0) && code >> 8 != BFZ_RAW_BYTE >> 8 && (code | 1) != 0xffff &&
-           !turns_text;
-}
-
-void bfz_text_safe(struct bfz_buffer *out, struct bfz_bytes text, const char *indent)
-{
-    for (struct bfz_bytes line = text; indent ? bfz_take_line(&text, &line) : line.length > 0; line.length = 0) {
-        bfz_buffer_add_text(out, indent ? indent : "");
-        for (size_t at = 0; at < line.length;) {
-            size_t start = at;
-            while (at < line.length && line.data[at] >= ' ' && line.data[at] <= '~')
-                at++;
-            bool is_safe = at > start || is_printable(bfz_utf8_next(line, &at));
-            (is_safe ? bfz_buffer_add : bfz_buffer_add_escaped)(out, bfz_bytes_slice(line, start, at - start));
-        }
-        bfz_buffer_add_text(out, indent ? "\n" : "");
-    }
-}
-
-void bfz_text_shell_word(struct bfz_buffer *out, struct bfz_bytes word)
-{
-    bool is_plain = word.length > 0;
-    for (size_t i = 0; i < word.length; i++)
-        is_plain &= word.data[i] && word.data[i] < 0x80 && (isalnum(word.data[i]) || strchr("_-+./:=,@", word.data[i]));
-    bfz_buffer_add_text(out, is_plain ? "" : "'");
-    for (size_t quote; (quote = bfz_bytes_find(word, bfz_bytes_from_text("'"))) != BFZ_NOT_FOUND;
-         word = bfz_bytes_slice(word, quote + 1, SIZE_MAX)) {
-        bfz_text_safe(out, bfz_bytes_slice(word, 0, quote), NULL);
-        bfz_buffer_add_text(out, "'\\''");
-    }
-    bfz_text_safe(out, word, NULL);
-    bfz_buffer_add_text(out, is_plain ? "" : "'");
-}
 
 void bfz_text_count(struct bfz_buffer *out, uint64_t count)
 {

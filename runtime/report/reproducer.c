@@ -2,8 +2,8 @@
 #include <sys/stat.h>
 
 #include "platform/files.h"
-#include "record/export.h"
 #include "record/objects.h"
+#include "report/export.h"
 
 extern const struct bfz_bytes bfz_reproducer_script;
 

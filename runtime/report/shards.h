@@ -1,6 +1,6 @@
 /* Shards as "I/N", and whether some of them make a whole. */
-#ifndef BFZ_RECORD_SHARDS_H
-#define BFZ_RECORD_SHARDS_H
+#ifndef BFZ_REPORT_SHARDS_H
+#define BFZ_REPORT_SHARDS_H
 
 #include "core/basics/bytes.h"
 

@@ -1,10 +1,10 @@
 /* A record in other tools' formats. Each writes to a stream, whose errors the caller checks. */
-#ifndef BFZ_RECORD_EXPORT_H
-#define BFZ_RECORD_EXPORT_H
+#ifndef BFZ_REPORT_EXPORT_H
+#define BFZ_REPORT_EXPORT_H
 
 #include <stdio.h>
 
-#include "record/text.h"
+#include "report/text.h"
 
 struct bfz_export {
     struct bfz_store *store;

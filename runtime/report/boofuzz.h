@@ -1,6 +1,6 @@
 /* Reads boofuzz's database. Its failures become unconfirmed findings, grouped by the field that was mutated. */
-#ifndef BFZ_RECORD_BOOFUZZ_H
-#define BFZ_RECORD_BOOFUZZ_H
+#ifndef BFZ_REPORT_BOOFUZZ_H
+#define BFZ_REPORT_BOOFUZZ_H
 
 #include "record/store.h"
 

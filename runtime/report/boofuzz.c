@@ -1,4 +1,4 @@
-#include "record/boofuzz.h"
+#include "report/boofuzz.h"
 
 #include <time.h>
 

@@ -1,5 +1,5 @@
 /* The exports that are text. */
-#include "record/export.h"
+#include "report/export.h"
 
 #include <time.h>
 

@@ -4,7 +4,7 @@
 #include <strings.h>
 
 #include "core/basics/integer.h"
-#include "record/export.h"
+#include "report/export.h"
 
 enum {
     LINK_ETHERNET = 1,

@@ -1,4 +1,4 @@
-#include "record/regroup.h"
+#include "report/regroup.h"
 
 #include <stdlib.h>
 

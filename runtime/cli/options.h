@@ -1,0 +1,50 @@
+/* The options of every command. */
+#ifndef BFZ_CLI_OPTIONS_H
+#define BFZ_CLI_OPTIONS_H
+
+#include "exchange/settings.h"
+
+struct bfz_invocation;
+
+enum bfz_command_id {
+    BFZ_INFO,
+    BFZ_RENDER,
+    BFZ_GENERATE,
+    BFZ_CHECK,
+    BFZ_RUN,
+    BFZ_REPORT,
+    BFZ_REPLAY,
+    BFZ_OPEN,
+    BFZ_MERGE,
+    BFZ_COMMAND_COUNT,
+};
+
+/* A text that is not given is NULL, and a number without a default is BFZ_UNLIMITED. */
+struct bfz_options {
+    struct bfz_settings settings;
+    struct bfz_buffer operands; /* const char * */
+    struct bfz_buffer kept;     /* const char *: names and values of the options that a record keeps */
+    bool help, json, definition;
+
+    uint64_t start, end, max_depth;
+    const char *id, *stages, *combinatorial, *shard, *order, *feedback, *corpus;
+    struct bfz_buffer only, skip; /* const char * */
+
+    bool explain, exact, findings, text_dump;
+    const char *format, *out_dir, *host, *port;
+    const char *db, *output, *resume, *record_passes, *csv_out, *junit, *pcap, *export_dir, *html;
+
+    uint64_t web_port;
+    bool no_web;
+};
+
+void bfz_options_init(struct bfz_options *options);
+void bfz_options_release(struct bfz_options *options);
+BFZ_MUST_USE bool bfz_options_parse(struct bfz_invocation *invocation, int argc, char **argv);
+void bfz_options_help(enum bfz_command_id command, struct bfz_buffer *out);
+/* The options that decide what is sent, as text for a record. */
+void bfz_options_write_kept(const struct bfz_options *options, struct bfz_buffer *out);
+/* Takes those options from a record. With `must_agree`, the command line may only repeat them or move the end. */
+BFZ_MUST_USE bool bfz_options_read_kept(struct bfz_invocation *invocation, const char *text, bool must_agree);
+
+#endif

@@ -1,0 +1,15 @@
+/* This process as a whole: what it inherits, and how it is asked to stop. */
+#ifndef BFZ_PLATFORM_PROGRAM_H
+#define BFZ_PLATFORM_PROGRAM_H
+
+#include <stdbool.h>
+
+/* Comes first. It keeps files and sockets from taking the place of a standard stream that is closed, and makes a file
+ * that reaches its size limit a failed write like any other. */
+void bfz_program_prepare(void);
+/* From here on a reader that goes away is a failed write, and does not end the process. */
+void bfz_program_outlive_readers(void);
+/* Makes sure that the ends of child processes are reported, whatever our own parent chose. */
+void bfz_program_watch_children(void);
+
+#endif
