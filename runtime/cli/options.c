@@ -8,7 +8,7 @@
 #include "core/basics/guess.h"
 #include "core/render/render.h"
 
-enum type { FLAG, TEXT, TEXTS, NUMBER, TIME };
+enum type { FLAG, TEXT, TEXTS, NUMBER, NUMBER_OR_ALL, TIME };
 
 /* A record keeps what decides the bytes sent. Of that, only where the run ends may change on --resume. */
 enum keeping { NOT_KEPT, KEPT, KEPT_END };
@@ -18,9 +18,10 @@ struct option_spec {
     enum type type;
     size_t offset;
     unsigned commands;
-    const char *help;
+    const char *help; /* {} stands for `usual` */
     enum keeping keeping;
     uint64_t least, most;
+    uint64_t usual; /* the value of a number or a time that is not given */
 };
 
 #define AT(member) offsetof(struct bfz_options, member)
@@ -31,6 +32,8 @@ struct option_spec {
 #define RENDERING (IN(RENDER) | IN(GENERATE) | SENDING)
 #define ANY_COUNT(least_value) .least = (least_value), .most = BFZ_SATURATED
 #define ANY_TIME(least_ms) .least = (least_ms), .most = UINT64_C(366) * 24 * 3600 * 1000
+
+enum { USUAL_PAGE_PORT = 26000 };
 
 static const struct option_spec specs[] = {
     {"target", "URL", TEXT, SETTING(target), SENDING,
@@ -43,16 +46,17 @@ static const struct option_spec specs[] = {
      .help = "restarts a target that runs elsewhere, such as by a power switch"},
     {"monitor-cmd", "CMD", TEXT, SETTING(monitor_cmd), SENDING,
      .help = "a health check between cases; it is a finding if it fails"},
-    {"jobs", "N", NUMBER, SETTING(jobs), IN(RUN), "cases in flight (1)", .least = 1, .most = 4096},
-    {"instances", "N", NUMBER, SETTING(instances), IN(RUN), "copies of --target-cmd, each on its own {port} (1)",
-     .least = 1, .most = BFZ_MOST_INSTANCES},
+    {"jobs", "N", NUMBER, SETTING(jobs), IN(RUN), "cases in flight ({})", .least = 1, .most = 4096, .usual = 1},
+    {"instances", "N", NUMBER, SETTING(instances), IN(RUN), "copies of --target-cmd, each on its own {port} ({})",
+     .least = 1, .most = BFZ_MOST_INSTANCES, .usual = 1},
     {"duration", "TIME", TIME, SETTING(duration_ms), IN(RUN), "end after this long, triage included, such as 90s or 2h",
-     ANY_TIME(1)},
+     ANY_TIME(1), .usual = BFZ_UNLIMITED},
     {"stop-on-finding", NULL, FLAG, SETTING(stop_on_finding), IN(RUN), .help = "end after the first finding"},
 
     {"feedback", "replies|coverage", TEXT, AT(feedback), IN(RUN),
      "also vary the cases that get new replies, or reach new code in a build by afl-clang-fast", .keeping = KEPT},
-    {"seed", "N", NUMBER, SETTING(seed), IN(RUN), "of the feedback's random choices (0)", KEPT_END, ANY_COUNT(0)},
+    {"seed", "N", NUMBER, SETTING(seed), IN(RUN), "of the feedback's random choices ({})", KEPT_END, ANY_COUNT({}),
+     .usual = 0},
     {"corpus", "RECORD", TEXT, AT(corpus), IN(RUN),
      .help = "start the feedback from the cases that an earlier run kept"},
 
@@ -60,33 +64,34 @@ static const struct option_spec specs[] = {
     {"findings", NULL, FLAG, AT(findings), IN(REPLAY),
      .help = "every finding's smallest reproducer, as a regression test"},
     {"exact", NULL, FLAG, AT(exact), IN(REPLAY), .help = "send the recorded bytes even if they hold a captured value"},
-    {"start", "N", NUMBER, AT(start), CHOOSING, "the first case number", KEPT, ANY_COUNT(1)},
-    {"end", "N", NUMBER, AT(end), CHOOSING, "the last case number", KEPT_END, ANY_COUNT(1)},
-    {"limit", "N", NUMBER, SETTING(limit), CHOOSING, "at most this many cases", KEPT_END, ANY_COUNT(0)},
+    {"start", "N", NUMBER, AT(start), CHOOSING, "the first case number", KEPT, ANY_COUNT(1), .usual = 1},
+    {"end", "N", NUMBER, AT(end), CHOOSING, "the last case number", KEPT_END, ANY_COUNT(1), .usual = BFZ_UNLIMITED},
+    {"limit", "N", NUMBER, SETTING(limit), CHOOSING, "at most this many cases", KEPT_END, ANY_COUNT(0),
+     .usual = BFZ_UNLIMITED},
     {"only", "PATH", TEXTS, AT(only), CHOOSING | IN(CHECK), "only this request, field or path; may be repeated",
      .keeping = KEPT},
     {"skip", "PATH|ID", TEXTS, AT(skip), CHOOSING | IN(CHECK), "not this request, field, path or case; may be repeated",
      .keeping = KEPT},
     {"stages", "LIST", TEXT, AT(stages), CHOOSING, "some of fields,structure,combinations", .keeping = KEPT},
     {"max-depth", "N", NUMBER, AT(max_depth), CHOOSING, "mutate at most this many fields together", KEPT_END,
-     ANY_COUNT(1)},
+     ANY_COUNT(1), .usual = BFZ_UNLIMITED},
     {"combinatorial", "true|false", TEXT, AT(combinatorial), CHOOSING,
      "combinations, which are on if --duration, --limit or --end is given", .keeping = KEPT_END},
     {"order", "sequential|spread", TEXT, AT(order), CHOOSING,
      "spread, the default of 'run', takes every field's most telling values first", .keeping = KEPT},
     {"shard", "I/N|auto", TEXT, AT(shard), CHOOSING,
      "share I of N, from 0; auto, or auto/N, asks Slurm, Kubernetes or GitLab CI", .keeping = KEPT},
-    {"max-bytes", "N", NUMBER, SETTING(max_bytes), RENDERING, "skip a case whose message is longer (1048576)", KEPT, 0,
-     BFZ_LARGEST_MAX_BYTES},
+    {"max-bytes", "N", NUMBER, SETTING(max_bytes), RENDERING, "skip a case whose message is longer ({})", KEPT, 0,
+     BFZ_LARGEST_MAX_BYTES, .usual = BFZ_DEFAULT_MAX_BYTES},
     {"set", "NAME=VALUE", TEXTS, SETTING(assignments), RENDERING, "a variable's starting value; may be repeated",
      .keeping = KEPT},
 
-    {"timeout", "TIME", TIME, SETTING(timeout_ms), SENDING, "the deadline of each connect, send and reply (5s)",
-     ANY_TIME(1)},
+    {"timeout", "TIME", TIME, SETTING(timeout_ms), SENDING, "the deadline of each connect, send and reply ({})",
+     ANY_TIME(1), .usual = 5000},
     {"full-wait", NULL, FLAG, SETTING(full_wait), IN(RUN),
      .help = "give every reply the whole timeout, not a wait fitted to the target"},
-    {"max-reply-bytes", "N", NUMBER, SETTING(max_reply_bytes), SENDING, "read at most this much of a reply (65536)",
-     .least = 1, .most = BFZ_LARGEST_MAX_BYTES},
+    {"max-reply-bytes", "N", NUMBER, SETTING(max_reply_bytes), SENDING, "read at most this much of a reply ({})",
+     .least = 1, .most = BFZ_LARGEST_MAX_BYTES, .usual = 65536},
     {"keep-open", NULL, FLAG, SETTING(keep_open), SENDING,
      .help = "never close the sending side after the last message"},
     {"reuse-connection", NULL, FLAG, SETTING(reuse_connection), IN(RUN) | IN(REPLAY),
@@ -95,32 +100,33 @@ static const struct option_spec specs[] = {
     {"sleep-between-ms", "N", NUMBER, SETTING(sleep_between_ms), IN(RUN), "pause between cases", .least = 0,
      .most = 86400000},
     {"start-timeout", "TIME", TIME, SETTING(start_timeout_ms), SENDING,
-     "how long the target, or a command, may take to start (60s)", ANY_TIME(1)},
-    {"late", "TIME", TIME, SETTING(late_ms), IN(RUN) | IN(REPLAY),
-     "how long after its case a crash is looked for (500ms)", ANY_TIME(0)},
+     "how long the target, or a command, may take to start ({})", ANY_TIME(1), .usual = 60000},
+    {"late", "TIME", TIME, SETTING(late_ms), IN(RUN) | IN(REPLAY), "how long after its case a crash is looked for ({})",
+     ANY_TIME(0), .usual = 500},
     {"retries", "N", NUMBER, SETTING(retries), IN(RUN),
-     "give a lost target up after this many more tries, a second or a restart apart", ANY_COUNT(0)},
+     "give a lost target up after this many more tries, a second or a restart apart", ANY_COUNT(0),
+     .usual = BFZ_UNLIMITED},
     {"retry-timeout", "TIME", TIME, SETTING(retry_timeout_ms), IN(RUN), "give a lost target up after this long",
-     ANY_TIME(0)},
+     ANY_TIME(0), .usual = BFZ_UNLIMITED},
     {"restart-interval", "N", NUMBER, SETTING(restart_interval), IN(RUN), "restart the target after every N cases",
-     ANY_COUNT(1)},
+     ANY_COUNT(1), .usual = BFZ_UNLIMITED},
     {"crash-threshold-element", "N", NUMBER, SETTING(threshold_element), IN(RUN),
-     "drop a field's other cases after N crashes", ANY_COUNT(1)},
+     "drop a field's other cases after N crashes", ANY_COUNT(1), .usual = BFZ_UNLIMITED},
     {"crash-threshold-request", "N", NUMBER, SETTING(threshold_request), IN(RUN),
-     "drop a request's other cases after N crashes", ANY_COUNT(1)},
+     "drop a request's other cases after N crashes", ANY_COUNT(1), .usual = BFZ_UNLIMITED},
 
     {"db", "FILE", TEXT, AT(db), IN(RUN), .help = "the record (bfz-results/run-<UTC>.db)"},
     {"out", "RECORD", TEXT, AT(db), IN(MERGE), .help = "the new record; -o for short"},
     {"resume", "RECORD", TEXT, AT(resume), IN(RUN),
      .help = "go on with a record's choice of cases, into the same file"},
-    {"record-passes", "N|all", TEXT, AT(record_passes), IN(RUN),
-     .help = "keep the traffic of this many cases before each finding (10)"},
+    {"record-passes", "N|all", NUMBER_OR_ALL, AT(record_passes), IN(RUN),
+     .help = "keep the traffic of this many cases before each finding ({})", .most = 100000, .usual = 10},
     {"output", "FILE", TEXT, AT(output), IN(RUN), .help = "also write every case's traffic as JSON Lines"},
-    {"web-port", "N", NUMBER, AT(web_port), IN(RUN), "the live page's port (26000, or the next free one); 0 for any",
-     .least = 0, .most = UINT16_MAX},
+    {"web-port", "N", NUMBER, AT(web_port), IN(RUN), "the live page's port ({}, or the next free one); 0 for any",
+     .least = 0, .most = UINT16_MAX, .usual = USUAL_PAGE_PORT},
     {"no-web", NULL, FLAG, AT(no_web), IN(RUN), .help = "serve no page"},
-    {"ui-port", "N", NUMBER, AT(web_port), IN(OPEN), "the page's port (26000, or the next free one); 0 for any",
-     .least = 0, .most = UINT16_MAX},
+    {"ui-port", "N", NUMBER, AT(web_port), IN(OPEN), "the page's port ({}, or the next free one); 0 for any",
+     .least = 0, .most = UINT16_MAX, .usual = USUAL_PAGE_PORT},
     {"json", NULL, FLAG, AT(json), IN(INFO) | IN(REPORT), .help = "as JSON"},
     {"text-dump", NULL, FLAG, AT(text_dump), IN(RUN) | IN(REPORT), .help = "print every case with its traffic"},
     {"csv-out", "FILE", TEXT, AT(csv_out), IN(RUN) | IN(REPORT), .help = "write a row for each case"},
@@ -137,26 +143,30 @@ static const struct option_spec specs[] = {
     {"help", NULL, FLAG, AT(help), ~0U, .help = "this text"},
 };
 
+static void *member_of(struct bfz_options *options, const struct option_spec *spec)
+{
+    return (char *)options + spec->offset;
+}
+
+static bool is_in(const struct option_spec *spec, enum bfz_command_id command)
+{
+    return spec->commands >> command & 1;
+}
+
 void bfz_options_init(struct bfz_options *options)
 {
-    *options = (struct bfz_options){.settings = {.timeout_ms = 5000,
-                                                 .start_timeout_ms = 60000,
-                                                 .late_ms = 500,
-                                                 .max_bytes = BFZ_DEFAULT_MAX_BYTES,
-                                                 .max_reply_bytes = 65536,
-                                                 .jobs = 1,
-                                                 .instances = 1,
-                                                 .limit = BFZ_UNLIMITED,
-                                                 .duration_ms = BFZ_UNLIMITED,
-                                                 .retries = BFZ_UNLIMITED,
-                                                 .retry_timeout_ms = BFZ_UNLIMITED,
-                                                 .restart_interval = BFZ_UNLIMITED,
-                                                 .threshold_element = BFZ_UNLIMITED,
-                                                 .threshold_request = BFZ_UNLIMITED},
-                                    .start = 1,
-                                    .end = BFZ_UNLIMITED,
-                                    .max_depth = BFZ_UNLIMITED,
-                                    .web_port = 26000};
+    *options = (struct bfz_options){0};
+    for (const struct option_spec *spec = specs; spec < specs + BFZ_COUNT_OF(specs); spec++) {
+        if (spec->usual)
+            *(uint64_t *)member_of(options, spec) = spec->usual;
+    }
+}
+
+bool bfz_options_lacked_memory(const struct bfz_invocation *invocation)
+{
+    const struct bfz_options *options = &invocation->options;
+    return invocation->arena.failed || options->settings.assignments.failed || options->operands.failed ||
+           options->kept.failed || options->only.failed || options->skip.failed;
 }
 
 void bfz_options_release(struct bfz_options *options)
@@ -197,22 +207,45 @@ static bool read_number(const struct option_spec *spec, const char *value, uint6
                     (unsigned long long)spec->least, (unsigned long long)spec->most, value);
 }
 
+static bool read_number_or_all(const struct option_spec *spec, const char *value, uint64_t *out,
+                               struct bfz_error *error)
+{
+    struct bfz_number number = bfz_unsigned(BFZ_UNLIMITED);
+    bool is_all = strcmp(value, "all") == 0;
+    if (!is_all && (!bfz_number_parse(bfz_bytes_from_text(value), &number) || number.bits > spec->most))
+        return bfz_fail(error, "--%s is 'all' or a number up to %llu, not '%s'", spec->name,
+                        (unsigned long long)spec->most, value);
+    *out = number.bits;
+    return true;
+}
+
+static bool add_pair(struct bfz_invocation *invocation, struct bfz_buffer *list, const char *name, const char *value)
+{
+    return add_text(invocation, list, name) && add_text(invocation, list, value);
+}
+
 static bool apply(struct bfz_invocation *invocation, const struct option_spec *spec, const char *value)
 {
-    struct bfz_options *options = &invocation->options;
-    void *member = (char *)options + spec->offset;
+    void *member = member_of(&invocation->options, spec);
     if (spec->offset == AT(shard) && !bfz_resolve_shard(invocation, &value))
         return false;
-    if (spec->keeping &&
-        !(add_text(invocation, &options->kept, spec->name) && add_text(invocation, &options->kept, value)))
+    if (spec->keeping != NOT_KEPT && !add_pair(invocation, &invocation->options.kept, spec->name, value))
         return false;
-    if (spec->type == FLAG)
+    switch (spec->type) {
+    case FLAG:
         *(bool *)member = true;
-    else if (spec->type == TEXT)
+        break;
+    case TEXT:
         *(const char **)member = value;
-    else
-        return spec->type == TEXTS ? add_text(invocation, member, value)
-                                   : read_number(spec, value, member, &invocation->error);
+        break;
+    case TEXTS:
+        return add_text(invocation, member, value);
+    case NUMBER:
+    case TIME:
+        return read_number(spec, value, member, &invocation->error);
+    case NUMBER_OR_ALL:
+        return read_number_or_all(spec, value, member, &invocation->error);
+    }
     return true;
 }
 
@@ -222,7 +255,7 @@ static bool refuse_option(struct bfz_invocation *invocation, const char *argumen
         .typed = (const char *)bfz_arena_copy(&invocation->arena, bfz_bytes_of(argument, length)).data};
     guess.typed += strspn(guess.typed, "-");
     for (const struct option_spec *spec = specs; spec < specs + BFZ_COUNT_OF(specs); spec++) {
-        if (spec->commands >> invocation->command & 1)
+        if (is_in(spec, invocation->command))
             bfz_guess_offer(&guess, spec->name);
     }
     return bfz_fail(&invocation->error, "this command has no option '%.*s'; %s%s%s", (int)length, argument,
@@ -230,39 +263,74 @@ static bool refuse_option(struct bfz_invocation *invocation, const char *argumen
                     guess.best ? "?" : "");
 }
 
+static const char *spelled_out(const char *argument, enum bfz_command_id command)
+{
+    if (strcmp(argument, "-h") == 0)
+        return "--help";
+    if (strcmp(argument, "-o") == 0 && command == BFZ_MERGE)
+        return "--out";
+    return argument;
+}
+
 bool bfz_options_parse(struct bfz_invocation *invocation, int argc, char **argv)
 {
     bool has_options = true;
     bool is_valid = true;
     for (int i = 0; i < argc && is_valid; i++) {
-        const char *argument = strcmp(argv[i], "-h") == 0 && has_options ? "--help" : argv[i];
-        argument = strcmp(argument, "-o") == 0 && has_options && invocation->command == BFZ_MERGE ? "--out" : argument;
+        const char *argument = has_options ? spelled_out(argv[i], invocation->command) : argv[i];
         size_t length = strcspn(argument, "=");
         const struct option_spec *spec = strncmp(argument, "--", 2) == 0 ? find_spec(argument + 2, length - 2) : NULL;
         if (!has_options || argument[0] != '-' || !argument[1])
             is_valid = add_text(invocation, &invocation->options.operands, argument);
         else if (strcmp(argument, "--") == 0)
             has_options = false;
-        else if (!spec || !(spec->commands >> invocation->command & 1))
+        else if (!spec || !is_in(spec, invocation->command))
             is_valid = refuse_option(invocation, argument, length);
+        else if (spec->type == FLAG && argument[length])
+            is_valid = bfz_fail(&invocation->error, "--%s takes no value", spec->name);
         else if (spec->type == FLAG)
-            is_valid = argument[length] ? bfz_fail(&invocation->error, "--%s takes no value", spec->name)
-                                        : apply(invocation, spec, "");
-        else if (argument[length] || i + 1 < argc)
-            is_valid = apply(invocation, spec, argument[length] ? argument + length + 1 : argv[++i]);
+            is_valid = apply(invocation, spec, "");
+        else if (argument[length])
+            is_valid = apply(invocation, spec, argument + length + 1);
+        else if (i + 1 < argc)
+            is_valid = apply(invocation, spec, argv[++i]);
         else
             is_valid = bfz_fail(&invocation->error, "--%s needs a value: %s", spec->name, spec->value_name);
     }
     return is_valid;
 }
 
-void bfz_options_help(enum bfz_command_id command, struct bfz_buffer *out)
+static void add_usual(struct bfz_buffer *out, const struct option_spec *spec)
+{
+    unsigned long long usual = spec->usual;
+    if (spec->type != TIME)
+        bfz_buffer_printf(out, "%llu", usual);
+    else if (usual % 1000 == 0)
+        bfz_buffer_printf(out, "%llus", usual / 1000);
+    else
+        bfz_buffer_printf(out, "%llums", usual);
+}
+
+static void add_help(struct bfz_buffer *out, const struct option_spec *spec)
 {
     enum { COLUMN = 30 };
+    const char *rest = spec->help;
+    const char *hole = strstr(rest, "{}");
+    bfz_buffer_printf(out, "  --%s %-*s", spec->name, COLUMN - 3 - (int)strlen(spec->name),
+                      spec->value_name ? spec->value_name : "");
+    if (hole) {
+        bfz_buffer_append(out, rest, (size_t)(hole - rest));
+        add_usual(out, spec);
+        rest = hole + strlen("{}");
+    }
+    bfz_buffer_printf(out, "%s\n", rest);
+}
+
+void bfz_options_help(enum bfz_command_id command, struct bfz_buffer *out)
+{
     for (const struct option_spec *spec = specs; spec < specs + BFZ_COUNT_OF(specs); spec++) {
-        if (spec->commands >> command & 1)
-            bfz_buffer_printf(out, "  --%s %-*s%s\n", spec->name, COLUMN - 3 - (int)strlen(spec->name),
-                              spec->value_name ? spec->value_name : "", spec->help);
+        if (is_in(spec, command))
+            add_help(out, spec);
     }
 }
 
@@ -304,13 +372,15 @@ bool bfz_options_read_kept(struct bfz_invocation *invocation, const char *text, 
         const char *copy = (const char *)bfz_arena_copy(&invocation->arena, bfz_buffer_bytes(&value)).data;
         if (value.failed || invocation->arena.failed)
             break;
-        bool is_given = has_kept((const char *const *)kept->data, given, spec->name,
-                                 must_agree && spec->keeping == KEPT ? copy : NULL);
-        if (add_text(invocation, &recorded, spec->name) && add_text(invocation, &recorded, copy) && !is_given &&
-            spec->commands >> invocation->command & 1 && (must_agree || spec->offset != AT(id)))
+        const char *wanted = must_agree && spec->keeping == KEPT ? copy : NULL;
+        bool is_given = has_kept((const char *const *)kept->data, given, spec->name, wanted);
+        bool is_taken = is_in(spec, invocation->command) && (must_agree || spec->offset != AT(id));
+        if (add_pair(invocation, &recorded, spec->name, copy) && is_taken && !is_given)
             apply(invocation, spec, copy);
     }
-    if (value.failed || invocation->arena.failed)
+    if (value.failed || recorded.failed)
+        kept->failed = true;
+    if (bfz_options_lacked_memory(invocation))
         bfz_fail_memory(&invocation->error);
     for (size_t i = 0; must_agree && i + 1 < given; i += 2) {
         const char *const *option = BFZ_AT(const char *, *kept, i);

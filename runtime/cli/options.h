@@ -32,7 +32,9 @@ struct bfz_options {
 
     bool explain, exact, findings, text_dump;
     const char *format, *out_dir, *host, *port;
-    const char *db, *output, *resume, *record_passes, *csv_out, *junit, *pcap, *export_dir, *html;
+    const char *db, *output, *resume, *csv_out, *junit, *pcap, *export_dir, *html;
+
+    uint64_t record_passes; /* BFZ_UNLIMITED for all */
 
     uint64_t web_port;
     bool no_web;
@@ -41,6 +43,8 @@ struct bfz_options {
 void bfz_options_init(struct bfz_options *options);
 void bfz_options_release(struct bfz_options *options);
 BFZ_MUST_USE bool bfz_options_parse(struct bfz_invocation *invocation, int argc, char **argv);
+/* Whether reading options failed for lack of memory, and not for what they say. */
+bool bfz_options_lacked_memory(const struct bfz_invocation *invocation);
 void bfz_options_help(enum bfz_command_id command, struct bfz_buffer *out);
 /* The options that decide what is sent, as text for a record. */
 void bfz_options_write_kept(const struct bfz_options *options, struct bfz_buffer *out);

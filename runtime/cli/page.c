@@ -1,6 +1,7 @@
 #include "cli/page.h"
 
 #include "cli/terminal.h"
+#include "transport/url.h"
 #include <stdlib.h>
 
 struct bfz_live_page {
@@ -9,35 +10,38 @@ struct bfz_live_page {
     struct bfz_page_service *service;
 };
 
+/* Gives the variables the values that the run's cases started with. If the run's options do not fit this definition,
+ * the labels get no protocol, and cases are shown without fields. False only for lack of memory. */
+static bool set_variables(struct bfz_invocation *as_run, struct bfz_store *store, const char *port,
+                          struct bfz_labels *labels)
+{
+    struct bfz_variables *variables = &labels->variables;
+    struct bfz_buffer url = {0};
+    if (!bfz_variables_init(variables, as_run->protocol) ||
+        !bfz_variables_set(variables, &variables->values[BFZ_VARIABLE_PORT], bfz_bytes_from_text(port)))
+        return false;
+    if (!bfz_options_read_kept(as_run, bfz_store_text(store, "options"), false))
+        return !bfz_options_lacked_memory(as_run);
+    const char *target = bfz_store_text(store, "target");
+    if (strstr(target, "{port}") && bfz_url_redirect(&url, target, NULL, port))
+        target = bfz_buffer_text(&url);
+    if (bfz_settings_apply(&as_run->options.settings, target, variables, &as_run->error))
+        labels->protocol = as_run->protocol;
+    bool has_had_memory = !url.failed && !variables->arena.failed;
+    bfz_buffer_release(&url);
+    return has_had_memory;
+}
+
 /* Gives the labels the run's own --set, --max-bytes and target. */
 static bool prepare_labels(const struct bfz_protocol *protocol, struct bfz_store *store, struct bfz_labels *labels,
                            struct bfz_error *error)
 {
     struct bfz_invocation as_run = {.protocol = protocol, .command = BFZ_RENDER};
-    struct bfz_variables *variables = &labels->variables;
-    struct bfz_buffer port = {0};
+    char port[sizeof "18446744073709551615"];
+    snprintf(port, sizeof port, "%llu", (unsigned long long)bfz_store_number(store, "port"));
     bfz_options_init(&as_run.options);
-    bfz_buffer_add_decimal(&port, (uint64_t)bfz_store_number(store, "port"));
-    if (!bfz_variables_init(variables, protocol) ||
-        !bfz_variables_set(variables, &variables->values[BFZ_VARIABLE_PORT], bfz_buffer_bytes(&port))) {
-        bfz_fail_memory(&as_run.error);
-    } else if (bfz_options_read_kept(&as_run, bfz_store_text(store, "options"), false)) {
-        struct bfz_buffer url = {0};
-        const char *target = bfz_store_text(store, "target");
-        if (strstr(target, "{port}"))
-            bfz_url_redirect(&url, target, NULL, bfz_buffer_text(&port));
-        if (bfz_settings_apply(&as_run.options.settings, url.length ? bfz_buffer_text(&url) : target, variables,
-                               &as_run.error))
-            labels->protocol = protocol;
-        port.failed |= url.failed;
-        bfz_buffer_release(&url);
-    }
+    bool has_had_memory = set_variables(&as_run, store, port, labels);
     labels->max_bytes = as_run.options.settings.max_bytes;
-    /* With options that do not fit, cases are only shown without fields. */
-    struct bfz_error no_memory = {0};
-    bfz_fail_memory(&no_memory);
-    bool has_had_memory = !port.failed && strcmp(as_run.error.text, no_memory.text) != 0;
-    bfz_buffer_release(&port);
     bfz_options_release(&as_run.options);
     bfz_arena_release(&as_run.arena);
     return has_had_memory || bfz_fail_memory(error);

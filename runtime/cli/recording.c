@@ -4,7 +4,6 @@
 #include <time.h>
 
 #include "cli/connect.h"
-#include "core/basics/number.h"
 #include "platform/clock.h"
 #include "platform/files.h"
 #include "record/objects.h"
@@ -21,20 +20,6 @@ bool bfz_run_files_check(struct bfz_invocation *invocation)
         if (new_files[i] && bfz_file_exists(new_files[i]))
             return bfz_refuse_to_overwrite(new_files[i], &invocation->error);
     }
-    return true;
-}
-
-static bool read_passes(const char *text, uint64_t *passes, struct bfz_error *error)
-{
-    enum { USUAL = 10, MOST = 100000 };
-    struct bfz_number number = bfz_unsigned(USUAL);
-    if (text && strcmp(text, "all") == 0) {
-        *passes = BFZ_ALL_PASSES;
-        return true;
-    }
-    if (text && (!bfz_number_parse(bfz_bytes_from_text(text), &number) || number.bits > MOST))
-        return bfz_fail(error, "--record-passes is 'all' or a number up to %d, not '%s'", MOST, text);
-    *passes = number.bits;
     return true;
 }
 
@@ -65,8 +50,7 @@ bool bfz_run_files_open(struct bfz_invocation *invocation, struct bfz_run_files 
     const struct bfz_options *options = &invocation->options;
     struct bfz_error *error = &invocation->error;
     files->recording.protocol = invocation->protocol;
-    if (!read_passes(options->record_passes, &files->recording.passes, error))
-        return false;
+    files->recording.passes = options->record_passes == BFZ_UNLIMITED ? BFZ_ALL_PASSES : options->record_passes;
     /* The corpus comes first: it may be the record that is resumed, whose locks a later fclose would drop. */
     if (options->corpus)
         files->seeds = bfz_record_load(options->corpus, error);

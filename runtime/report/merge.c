@@ -166,12 +166,13 @@ static void join_states(struct merge *merge)
     enum bfz_run_state worst = bfz_shards_name_missing(merge->shards, merge->warnings) ? BFZ_INCOMPLETE : BFZ_EXHAUSTED;
     for (size_t i = 0; i < merge->count; i++) {
         enum bfz_run_state state = bfz_store_state(merge->inputs[i].store);
-        if (state > BFZ_INCOMPLETE)
+        /* The others may make up for what an earlier merge lacked. */
+        if (state == BFZ_INCOMPLETE)
+            continue;
+        if (!bfz_run_state_is_finished(state))
             bfz_buffer_printf(merge->warnings, "'%s' did not finish: its state is '%s'\n", merge->origins[i].path,
                               bfz_state_words[state].name);
-        /* The others may make up for what an earlier merge lacked. */
-        if (state != BFZ_INCOMPLETE)
-            worst = BFZ_MAX(worst, state);
+        worst = bfz_run_state_combine(worst, state);
     }
     bfz_store_set_state(merge->into, worst);
 }

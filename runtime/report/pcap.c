@@ -1,10 +1,9 @@
 /* The recorded traffic as a capture. Raw frames are written as they are. For other transports a record has no packets,
  * so IPv4 ones are made up around its messages, from 192.0.2.1 to the target's port at 192.0.2.2, each dialogue from a
  * port of its own. What went through TLS is in the clear. */
-#include <strings.h>
-
 #include "core/basics/integer.h"
 #include "report/export.h"
+#include "transport/url.h"
 
 enum {
     LINK_ETHERNET = 1,
@@ -16,6 +15,7 @@ enum {
     MOST_SEGMENT = 32768,
     MOST_DATAGRAM = 65507
 };
+enum { CLIENT, SERVER };
 enum { FIN = 0x01, SYN = 0x02, RST = 0x04, PSH = 0x08, ACK = 0x10 };
 
 struct capture {
@@ -69,14 +69,16 @@ static void add_frame(struct capture *capture, struct bfz_bytes frame)
         struct bfz_bytes data = bfz_bytes_slice(frame, CAN_ID, CAN_MOST_DATA);
         uint8_t header[CAN_HEADER] = {[CAN_ID] = (uint8_t)data.length, data.length > CAN_CLASSIC_DATA ? CAN_FD : 0};
         memcpy(header, frame.data, CAN_ID);
-        header[0] |= header[0] & 0x1f || header[1] || header[2] > 7 ? CAN_EXTENDED : 0;
+        bool exceeds_11_bits = (header[0] & 0x1f) || header[1] || header[2] > 7;
+        if (exceeds_11_bits)
+            header[0] |= CAN_EXTENDED;
         add_record_header(capture, sizeof header + data.length);
         bfz_buffer_append(out, header, sizeof header);
         bfz_buffer_add(out, data);
     }
 }
 
-/* `from` is 0 for the client and 1 for the server. */
+/* `from` is CLIENT or SERVER. */
 static void add_packet(struct capture *capture, unsigned from, unsigned flags, struct bfz_bytes data)
 {
     struct bfz_buffer *out = &capture->export->text;
@@ -113,11 +115,16 @@ static bool add_dialogue(struct bfz_dialogue *dialogue, void *data)
     struct capture *capture = data;
     bool is_tcp = !capture->is_udp && !capture->frames;
     unsigned last_flags = FIN | ACK;
-    capture->ports[0] = (uint16_t)(49152 + capture->dialogues % 16384);
-    capture->sequences[0] = capture->sequences[1] = ++capture->dialogues * 1000003;
+    capture->ports[CLIENT] = (uint16_t)(49152 + capture->dialogues % 16384);
+    capture->dialogues++;
+    capture->sequences[CLIENT] = capture->dialogues * 1000003;
+    capture->sequences[SERVER] = capture->sequences[CLIENT];
     capture->time_us = BFZ_MAX(capture->time_us, dialogue->time_ms * 1000);
-    for (int i = 0; i < 3 && is_tcp; i++)
-        add_packet(capture, i % 2, (const unsigned[]){SYN, SYN | ACK, ACK}[i], nothing);
+    if (is_tcp) {
+        add_packet(capture, CLIENT, SYN, nothing);
+        add_packet(capture, SERVER, SYN | ACK, nothing);
+        add_packet(capture, CLIENT, ACK, nothing);
+    }
     for (size_t i = 0; i < bfz_dialogue_count(dialogue); i++) {
         const struct bfz_message *message = bfz_dialogue_message(dialogue, i);
         struct bfz_bytes bytes = bfz_message_bytes(dialogue, message);
@@ -132,25 +139,43 @@ static bool add_dialogue(struct bfz_dialogue *dialogue, void *data)
             add_segments(capture, from, bfz_bytes_slice(bytes, 0, message->delivery.split_at));
             add_segments(capture, from, bfz_bytes_slice(bytes, message->delivery.split_at, SIZE_MAX));
         }
-        last_flags = message->delivery.ending == BFZ_END_RESET ? RST | ACK : last_flags;
+        if (message->delivery.ending == BFZ_END_RESET)
+            last_flags = RST | ACK;
     }
     if (is_tcp)
         add_packet(capture, capture->listens, last_flags, nothing);
     return bfz_export_flush(capture->export);
 }
 
+/* 0 if the messages are not frames. */
+static unsigned link_type_of(const struct bfz_scheme *scheme)
+{
+    switch (scheme->messages) {
+    case BFZ_ETHERNET_FRAMES:
+        return LINK_ETHERNET;
+    case BFZ_IP_PACKETS:
+        return LINK_RAW_IP;
+    case BFZ_CAN_FRAMES:
+        return LINK_CAN;
+    case BFZ_PAYLOADS:
+        break;
+    }
+    return 0;
+}
+
 void bfz_export_pcap(struct bfz_export *export)
 {
     enum { DISCARD_PORT = 9 };
     struct capture capture = {.export = export, .is_udp = bfz_store_number(export->store, "is_datagram")};
-    const char *target = bfz_store_text(export->store, "target");
-    capture.listens = strcasestr(target, "-listen://");
-    capture.frames = strncasecmp(target, "eth:", 4) == 0   ? LINK_ETHERNET
-                     : strncasecmp(target, "ip:", 3) == 0  ? LINK_RAW_IP
-                     : strncasecmp(target, "can:", 4) == 0 ? LINK_CAN
-                                                           : 0;
-    capture.ports[1] = (uint16_t)bfz_store_number(export->store, "port");
-    capture.ports[1] += capture.ports[1] ? 0 : DISCARD_PORT;
+    struct bfz_error unknown_scheme = {0};
+    const struct bfz_scheme *scheme = bfz_url_scheme(bfz_store_text(export->store, "target"), &unknown_scheme);
+    if (scheme) {
+        capture.listens = scheme->listens;
+        capture.frames = link_type_of(scheme);
+    }
+    capture.ports[SERVER] = (uint16_t)bfz_store_number(export->store, "port");
+    if (capture.ports[SERVER] == 0)
+        capture.ports[SERVER] = DISCARD_PORT;
     add_number(&export->text, UINT64_C(0xa1b2c3d400020004), 8);
     add_number(&export->text, 0, 8);
     add_number(&export->text, (uint64_t)UINT16_MAX << 32 | (capture.frames ? capture.frames : LINK_RAW_IP), 8);

@@ -8,19 +8,19 @@
 
 /* The first is that of a plain HOST:PORT. */
 static const struct bfz_scheme schemes[] = {
-    {"tcp", BFZ_HOST_AND_PORT, &bfz_transport_tcp},
-    {"udp", BFZ_HOST_AND_PORT, &bfz_transport_udp},
-    {"tls", BFZ_HOST_AND_PORT, NULL},
-    {"dtls", BFZ_HOST_AND_PORT, NULL},
-    {"tcp-listen", BFZ_HOST_AND_PORT, &bfz_transport_tcp_listen},
-    {"udp-listen", BFZ_HOST_AND_PORT, &bfz_transport_udp_listen},
-    {"tls-listen", BFZ_HOST_AND_PORT, NULL},
-    {"unix", BFZ_SOCKET_PATH, &bfz_transport_unix},
-    {"file", BFZ_FILE_PATH, &bfz_transport_file},
-    {"serial", BFZ_DEVICE, &bfz_transport_serial},
-    {"eth", BFZ_DEVICE, &bfz_transport_eth},
-    {"ip", BFZ_DEVICE, &bfz_transport_ip},
-    {"can", BFZ_DEVICE, &bfz_transport_can},
+    {"tcp", BFZ_HOST_AND_PORT, .transport = &bfz_transport_tcp},
+    {"udp", BFZ_HOST_AND_PORT, .transport = &bfz_transport_udp},
+    {"tls", BFZ_HOST_AND_PORT, .transport = NULL},
+    {"dtls", BFZ_HOST_AND_PORT, .transport = NULL},
+    {"tcp-listen", BFZ_HOST_AND_PORT, .transport = &bfz_transport_tcp_listen, .listens = true},
+    {"udp-listen", BFZ_HOST_AND_PORT, .transport = &bfz_transport_udp_listen, .listens = true},
+    {"tls-listen", BFZ_HOST_AND_PORT, .transport = NULL, .listens = true},
+    {"unix", BFZ_SOCKET_PATH, .transport = &bfz_transport_unix},
+    {"file", BFZ_FILE_PATH, .transport = &bfz_transport_file},
+    {"serial", BFZ_DEVICE, .transport = &bfz_transport_serial},
+    {"eth", BFZ_DEVICE, .transport = &bfz_transport_eth, .messages = BFZ_ETHERNET_FRAMES},
+    {"ip", BFZ_DEVICE, .transport = &bfz_transport_ip, .messages = BFZ_IP_PACKETS},
+    {"can", BFZ_DEVICE, .transport = &bfz_transport_can, .messages = BFZ_CAN_FRAMES},
 };
 
 static const struct bfz_scheme *scheme_named(struct bfz_bytes name)

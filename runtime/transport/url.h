@@ -8,6 +8,8 @@ struct bfz_scheme {
     const char *name;
     enum { BFZ_HOST_AND_PORT, BFZ_SOCKET_PATH, BFZ_FILE_PATH, BFZ_DEVICE } place;
     const struct bfz_transport *transport; /* NULL for one that only a fuzzer with TLS has */
+    bool listens;                          /* the target connects to us */
+    enum { BFZ_PAYLOADS, BFZ_ETHERNET_FRAMES, BFZ_IP_PACKETS, BFZ_CAN_FRAMES } messages;
 };
 
 /* NULL with an error if the URL has a scheme that is not ours. */
