@@ -1,6 +1,4 @@
 /* `generate`: cases with no target. The JSON is written directly: ids are plain ASCII, and the rest is hex. */
-#include <signal.h>
-
 #include "cli/choice.h"
 #include "cli/commands.h"
 #include "cli/terminal.h"
@@ -8,6 +6,7 @@
 #include "core/cases/id.h"
 #include "core/render/preview.h"
 #include "platform/files.h"
+#include "platform/program.h"
 #include "record/dialogue.h"
 
 /* Small enough to stay in the cache, and large enough that a write costs little. */
@@ -22,15 +21,6 @@ struct generator {
     enum bfz_render_status (*emit)(struct generator *generator, const struct bfz_case *test_case);
     uint64_t produced, skipped;
 };
-
-/* A signal handler can reach nothing else. */
-static volatile sig_atomic_t is_interrupted;
-
-static void interrupt(int number)
-{
-    (void)number;
-    is_interrupted = true;
-}
 
 static void add_hex_list(struct bfz_buffer *out, const struct bfz_bytes *messages, size_t count)
 {
@@ -102,12 +92,15 @@ static const struct bfz_case *emit_cases(struct generator *generator)
     uint64_t limit = generator->invocation->options.settings.limit;
     const struct bfz_case *test_case;
     bfz_cursor_start(&generator->cursor, &generator->choice.selection);
-    while ((test_case = next_case(generator)) && generator->produced < limit && !is_interrupted) {
+    while ((test_case = next_case(generator)) && generator->produced < limit && !bfz_program_is_interrupted()) {
         enum bfz_render_status status = generator->emit(generator, test_case);
         generator->produced += status == BFZ_RENDERED;
         generator->skipped += status != BFZ_RENDERED;
-        if ((status == BFZ_RENDER_NO_MEMORY && !bfz_fail_memory(error)) ||
-            (generator->out.length >= FLUSH_BYTES && !bfz_print(&generator->out, error)))
+        if (status == BFZ_RENDER_NO_MEMORY) {
+            bfz_fail_memory(error);
+            break;
+        }
+        if (generator->out.length >= FLUSH_BYTES && !bfz_print(&generator->out, error))
             break;
     }
     return test_case;
@@ -118,17 +111,23 @@ static void add_summary(struct generator *generator, const struct bfz_case *left
     const struct bfz_selection *selection = &generator->choice.selection;
     const struct bfz_sequence *sequence = selection->sequence;
     uint64_t last = 0;
-    for (uint32_t tier = 0; tier < sequence->tier_count; tier++)
-        last = bfz_selection_has_tier(selection, tier) ? bfz_sequence_tier_end(sequence, tier) : last;
-    bool is_limited = left || (selection->end < last && !generator->choice.is_single);
-    uint64_t next = left                          ? left->number
-                    : generator->choice.is_single ? generator->choice.single.number + 1
-                                                  : BFZ_MAX(BFZ_MIN(selection->end, last) + 1, selection->start);
+    for (uint32_t tier = 0; tier < sequence->tier_count; tier++) {
+        if (bfz_selection_has_tier(selection, tier))
+            last = bfz_sequence_tier_end(sequence, tier);
+    }
+    bool is_single = generator->choice.is_single;
+    const char *state = "exhausted";
+    if (left && bfz_program_is_interrupted())
+        state = "stopped";
+    else if (left || (selection->end < last && !is_single))
+        state = "limited";
+    uint64_t next = BFZ_MAX(BFZ_MIN(selection->end, last) + 1, selection->start);
+    if (left)
+        next = left->number;
+    else if (is_single)
+        next = generator->choice.single.number + 1;
     bfz_buffer_printf(&generator->out,
-                      "{\"type\":\"summary\",\"state\":\"%s\",\"cases\":%llu,\"skipped\":%llu,\"next\":",
-                      left && is_interrupted ? "stopped"
-                      : is_limited           ? "limited"
-                                             : "exhausted",
+                      "{\"type\":\"summary\",\"state\":\"%s\",\"cases\":%llu,\"skipped\":%llu,\"next\":", state,
                       (unsigned long long)generator->produced, (unsigned long long)generator->skipped);
     /* In the spread order no number tells what is left. */
     bfz_buffer_printf(&generator->out, left && selection->spread ? "null}\n" : "%llu}\n", (unsigned long long)next);
@@ -138,17 +137,23 @@ static bool prepare(struct generator *generator)
 {
     struct bfz_invocation *invocation = generator->invocation;
     const struct bfz_options *options = &invocation->options;
-    int format =
-        options->format ? bfz_name_place((const char *const[]){"raw", "jsonl", "json", NULL}, options->format) : 1;
-    generator->emit = options->out_dir ? emit_file : format ? emit_line : emit_raw;
-    if (format < 0)
-        return bfz_fail(&invocation->error, "--format is jsonl or raw, not '%s'", options->format);
-    return bfz_choose_cases(invocation, false, &generator->choice) &&
-           (bfz_preview_init(&generator->preview, invocation->protocol, options->settings.max_bytes) ||
-            bfz_fail_memory(&invocation->error)) &&
-           bfz_settings_apply(&options->settings, invocation->protocol->target, &generator->preview.variables,
-                              &invocation->error) &&
-           (!options->out_dir || bfz_make_folders(options->out_dir, &invocation->error));
+    struct bfz_error *error = &invocation->error;
+    const char *format = options->format ? options->format : "jsonl";
+    if (strcmp(format, "raw") == 0)
+        generator->emit = emit_raw;
+    else if (strcmp(format, "jsonl") == 0 || strcmp(format, "json") == 0)
+        generator->emit = emit_line;
+    else
+        return bfz_fail(error, "--format is jsonl or raw, not '%s'", format);
+    if (options->out_dir)
+        generator->emit = emit_file;
+    if (!bfz_choose_cases(invocation, false, &generator->choice))
+        return false;
+    if (!bfz_preview_init(&generator->preview, invocation->protocol, options->settings.max_bytes))
+        return bfz_fail_memory(error);
+    if (!bfz_settings_apply(&options->settings, invocation->protocol->target, &generator->preview.variables, error))
+        return false;
+    return !options->out_dir || bfz_make_folders(options->out_dir, error);
 }
 
 int bfz_command_generate(struct bfz_invocation *invocation)
@@ -156,7 +161,7 @@ int bfz_command_generate(struct bfz_invocation *invocation)
     struct generator generator = {.invocation = invocation};
     if (prepare(&generator)) {
         setvbuf(stdout, NULL, _IONBF, 0);
-        sigaction(SIGINT, &(struct sigaction){.sa_handler = interrupt, .sa_flags = SA_RESTART | SA_RESETHAND}, NULL);
+        bfz_program_note_interrupts();
         const struct bfz_case *left = emit_cases(&generator);
         if (generator.emit != emit_raw && !bfz_failed(&invocation->error))
             add_summary(&generator, left);
@@ -167,5 +172,5 @@ int bfz_command_generate(struct bfz_invocation *invocation)
     bfz_buffer_release(&generator.path);
     bfz_preview_release(&generator.preview);
     bfz_selection_release(&generator.choice.selection);
-    return is_interrupted ? BFZ_EXIT_INTERRUPTED : BFZ_EXIT_CLEAN;
+    return bfz_program_is_interrupted() ? BFZ_EXIT_INTERRUPTED : BFZ_EXIT_CLEAN;
 }

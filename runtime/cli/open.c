@@ -1,31 +1,20 @@
 /* `open`: a record's page. */
-#include <signal.h>
-#include <unistd.h>
-
 #include "cli/commands.h"
 #include "cli/page.h"
 #include "cli/terminal.h"
+#include "platform/program.h"
 #include "report/load.h"
-
-static void stop_waiting(void)
-{
-    kill(getpid(), SIGTERM);
-}
 
 static void serve_until_stopped(struct bfz_invocation *invocation, struct bfz_page *page)
 {
-    sigset_t stops;
-    sigemptyset(&stops);
-    sigaddset(&stops, SIGINT);
-    sigaddset(&stops, SIGTERM);
-    sigprocmask(SIG_BLOCK, &stops, NULL);
-    signal(SIGPIPE, SIG_IGN);
+    bfz_program_hold_stops();
+    bfz_program_outlive_readers();
     if (page->warning)
         bfz_say(NULL, page->warning);
-    struct bfz_page_service *service = bfz_page_serve(invocation, page, stop_waiting, &invocation->error);
+    struct bfz_page_service *service = bfz_page_serve(invocation, page, bfz_program_request_stop, &invocation->error);
     if (service) {
         bfz_say(NULL, "press Ctrl-C to end");
-        sigwait(&stops, &(int){0});
+        bfz_program_await_stop();
     }
     if (!bfz_page_service_stop(service))
         bfz_fail_memory(&invocation->error);

@@ -14,7 +14,24 @@ bool bfz_refuse_to_overwrite(const char *path, struct bfz_error *error);
 BFZ_MUST_USE bool bfz_make_folders(const char *path, struct bfz_error *error);
 /* Takes disk space beside `path`, until the descriptor is closed or the process ends; -1 if it cannot. */
 int bfz_reserve_space(const char *path, size_t bytes);
+/* For the descriptors that the functions here return. -1 is passed over. */
+void bfz_file_close(int file);
+/* Opens a file that exists for reading and writing; -1 with the cause in errno. */
+int bfz_file_open(const char *path);
+/* Takes a lock that lasts until the file is closed. False only if another process holds it. */
+bool bfz_file_claim(int file);
+
 bool bfz_file_exists(const char *path);
+/* Reads up to `most` bytes, and returns how many: 0 for what is not a regular file or cannot be read. */
+size_t bfz_file_read_start(const char *path, void *out, size_t most);
+/* Lets everyone run the file, if the file system can. */
+void bfz_file_make_executable(const char *path);
+/* Puts `from` in the place of `to` in one step. False with the cause in errno. */
+bool bfz_file_replace(const char *from, const char *to);
+/* Removes the file whose name is `path` followed by `ending`, if there is one. It needs no memory. */
+void bfz_file_remove(const char *path, const char *ending);
+/* Adds a name beside `path` that no other process chooses. */
+void bfz_add_draft_path(struct bfz_buffer *out, const char *path);
 bool bfz_is_same_file(const char *a, const char *b);
 
 /* Streams to add to, which the caller closes and no child process inherits. Each is NULL with an error. */

@@ -12,4 +12,15 @@ void bfz_program_outlive_readers(void);
 /* Makes sure that the ends of child processes are reported, whatever our own parent chose. */
 void bfz_program_watch_children(void);
 
+/* For a command that computes. The first Ctrl-C is only noted, and a second one ends the process. */
+void bfz_program_note_interrupts(void);
+bool bfz_program_is_interrupted(void);
+
+/* For a command whose main thread only waits. From here on a request to stop, such as Ctrl-C, is held for
+ * bfz_program_await_stop. Call it before any thread is started. */
+void bfz_program_hold_stops(void);
+void bfz_program_await_stop(void);
+/* Makes such a request, from any thread. It needs no memory. */
+void bfz_program_request_stop(void);
+
 #endif

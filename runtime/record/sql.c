@@ -136,6 +136,22 @@ struct bfz_store *bfz_sql_connect(const char *path, bool for_writing, struct bfz
              bfz_sql_check(store, sqlite3_busy_timeout(store->db, BUSY_WAIT_MS)) && distrust(store))
         return store;
     bfz_fail(error, "%s", store->error.text);
-    bfz_store_close(store);
+    bfz_sql_disconnect(store);
     return NULL;
+}
+
+void bfz_sql_forget_statements(struct bfz_store *store)
+{
+    for (size_t i = 0; i < BFZ_MOST_STATEMENTS; i++)
+        sqlite3_finalize(store->statements[i].prepared);
+    memset(store->statements, 0, sizeof store->statements);
+}
+
+void bfz_sql_disconnect(struct bfz_store *store)
+{
+    bfz_sql_forget_statements(store);
+    sqlite3_close(store->db);
+    bfz_buffer_release(&store->text);
+    free(store->path);
+    free(store);
 }

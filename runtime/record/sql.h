@@ -26,6 +26,10 @@ struct bfz_store {
 /* Opens any SQLite file, which may be hostile: its views, triggers and virtual tables are off. With a NULL path it is
  * temporary. NULL with an error. */
 struct bfz_store *bfz_sql_connect(const char *path, bool for_writing, struct bfz_error *error);
+/* Ends every statement, as some changes to the connection need. */
+void bfz_sql_forget_statements(struct bfz_store *store);
+/* Undoes bfz_sql_connect. A store that has been used as a record is closed by bfz_store_close. */
+void bfz_sql_disconnect(struct bfz_store *store);
 /* Keeps the error for a status of SQLite's that is one. */
 bool bfz_sql_check(struct bfz_store *store, int status);
 /* Runs statements that take no values. */
@@ -42,13 +46,8 @@ bool bfz_sql_begin(struct bfz_store *store);
 /* Runs a change inside the present transaction, and returns the number of rows changed. */
 int bfz_sql_change(struct bfz_store *store, sqlite3_stmt *statement);
 struct bfz_bytes bfz_sql_bytes(sqlite3_stmt *statement, int column);
-/* The place of a column's text in a list that ends in NULL, or -1. */
+/* The index of a column's text in a list that ends in NULL, or -1. */
 int bfz_sql_name(sqlite3_stmt *statement, int column, const char *const *names);
 bool bfz_sql_fail_damaged(struct bfz_store *store, const char *how);
-
-/* From store.c: checks a store from bfz_sql_connect as a record, and closes it if it is none. */
-struct bfz_store *bfz_store_accept(struct bfz_store *store, struct bfz_error *error);
-/* From store.c: false with an error if this version cannot read that format. */
-bool bfz_store_knows_format(const char *path, int64_t version, struct bfz_error *error);
 
 #endif

@@ -1,10 +1,5 @@
 /* Opening, committing and closing a record. */
 #include <errno.h>
-#include <fcntl.h>
-#include <limits.h>
-#include <stdlib.h>
-#include <sys/file.h>
-#include <unistd.h>
 
 #include "platform/files.h"
 #include "record/results.h"
@@ -16,8 +11,7 @@ extern const struct bfz_bytes bfz_record_schema;
 
 static void give_up_reserve(struct bfz_store *store)
 {
-    if (store->reserve >= 0)
-        close(store->reserve);
+    bfz_file_close(store->reserve);
     store->reserve = -1;
 }
 
@@ -59,14 +53,14 @@ bool bfz_store_commit(struct bfz_store *store, bool durably, struct bfz_error *e
 static struct bfz_store *connect_writer(const char *path, int lock, struct bfz_error *error)
 {
     struct bfz_store *store = NULL;
-    if (flock(lock, LOCK_EX | LOCK_NB) != 0 && errno == EWOULDBLOCK)
+    if (!bfz_file_claim(lock))
         bfz_fail(error, "another run is writing to '%s'", path);
     else
         store = bfz_sql_connect(path, true, error);
     if (store)
         store->lock = lock;
     else
-        close(lock);
+        bfz_file_close(lock);
     return store;
 }
 
@@ -95,12 +89,9 @@ static void end_log(struct bfz_store *store)
 
 static void remove_files(const char *path)
 {
-    static const char *const endings[] = {"-wal", "-shm", ""};
-    char name[PATH_MAX];
-    for (size_t i = 0; i < BFZ_COUNT_OF(endings); i++) {
-        if (snprintf(name, sizeof name, "%s%s", path, endings[i]) < PATH_MAX)
-            unlink(name);
-    }
+    bfz_file_remove(path, "-wal");
+    bfz_file_remove(path, "-shm");
+    bfz_file_remove(path, "");
 }
 
 static void lay_out(struct bfz_store *store, int64_t started_ms)
@@ -178,7 +169,7 @@ struct bfz_store *bfz_store_accept(struct bfz_store *store, struct bfz_error *er
 
 struct bfz_store *bfz_store_open(const char *path, bool for_writing, struct bfz_error *error)
 {
-    int lock = for_writing ? open(path, O_RDWR | O_CLOEXEC) : -1;
+    int lock = for_writing ? bfz_file_open(path) : -1;
     if (for_writing && lock < 0) {
         bfz_fail(error, "cannot open the record '%s': %s", path, strerror(errno));
         return NULL;
@@ -191,19 +182,15 @@ void bfz_store_close(struct bfz_store *store)
 {
     if (!store)
         return;
+    int lock = store->lock;
     give_up_reserve(store);
-    for (size_t i = 0; i < BFZ_MOST_STATEMENTS; i++)
-        sqlite3_finalize(store->statements[i].prepared);
-    if (store->lock >= 0 && store->started_ms)
-        end_log(store);
-    sqlite3_close(store->db);
-    /* Only now: closing any descriptor of the file drops SQLite's locks on it. */
-    if (store->lock >= 0)
-        close(store->lock);
     bfz_results_forget(store);
-    bfz_buffer_release(&store->text);
-    free(store->path);
-    free(store);
+    bfz_sql_forget_statements(store);
+    if (lock >= 0 && store->started_ms)
+        end_log(store);
+    bfz_sql_disconnect(store);
+    /* Only now: closing any descriptor of the file drops SQLite's locks on it. */
+    bfz_file_close(lock);
 }
 
 void bfz_store_discard(struct bfz_store *store)

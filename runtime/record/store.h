@@ -13,6 +13,10 @@ struct bfz_store;
 /* These return NULL with an error. A new record never replaces a file; with a NULL path it is temporary. */
 struct bfz_store *bfz_store_create(const char *path, int64_t started_ms, struct bfz_error *error);
 struct bfz_store *bfz_store_open(const char *path, bool for_writing, struct bfz_error *error);
+/* Checks a store from bfz_sql_connect as a record, and closes it if it is none. */
+struct bfz_store *bfz_store_accept(struct bfz_store *store, struct bfz_error *error);
+/* False with an error if this version cannot read that format. */
+bool bfz_store_knows_format(const char *path, int64_t version, struct bfz_error *error);
 /* What was not committed is dropped. */
 void bfz_store_close(struct bfz_store *store);
 /* Closes a record from bfz_store_create, and removes it. */

@@ -2,12 +2,10 @@
 #include "report/load.h"
 
 #include <errno.h>
-#include <fcntl.h>
 #include <stdio.h>
 #include <stdlib.h>
-#include <sys/stat.h>
-#include <unistd.h>
 
+#include "platform/files.h"
 #include "record/objects.h"
 #include "record/sql.h"
 #include "report/boofuzz.h"
@@ -124,11 +122,6 @@ struct bfz_store *bfz_record_load(const char *path, struct bfz_error *error)
 bool bfz_is_record(const char *path)
 {
     char start[32];
-    struct stat about;
-    int file = stat(path, &about) == 0 && S_ISREG(about.st_mode) ? open(path, O_RDONLY | O_CLOEXEC) : -1;
-    ssize_t length = file >= 0 ? read(file, start, sizeof start) : 0;
-    struct bfz_bytes bytes = bfz_bytes_of(start, (size_t)BFZ_MAX(length, 0));
-    if (file >= 0)
-        close(file);
+    struct bfz_bytes bytes = bfz_bytes_of(start, bfz_file_read_start(path, start, sizeof start));
     return bfz_bytes_start_with(bytes, "SQLite format 3") || bfz_bytes_start_with(bytes, BFZ_LINES_START);
 }

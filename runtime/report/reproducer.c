@@ -1,6 +1,4 @@
 /* A folder for each finding, to hand to whoever fixes it. */
-#include <sys/stat.h>
-
 #include "platform/files.h"
 #include "record/objects.h"
 #include "report/export.h"
@@ -64,7 +62,7 @@ static bool export_finding(struct bfz_store *store, const struct bfz_finding *fi
     written = written && bfz_store_commit(store, false, error) &&
               write_file(path, folder_length, "reproduce.py", &text, error);
     if (written)
-        chmod(bfz_buffer_text(path), 0755);
+        bfz_file_make_executable(bfz_buffer_text(path));
     bfz_buffer_release(&text);
     return written;
 }

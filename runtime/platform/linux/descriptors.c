@@ -16,3 +16,10 @@ bool bfz_allow_descriptors(uint64_t count, struct bfz_error *error)
     return bfz_fail(error, "this many cases in flight need %llu file descriptors, and the limit is %llu; see ulimit -n",
                     (unsigned long long)needed, (unsigned long long)limit.rlim_max);
 }
+
+void bfz_allow_most_descriptors(void)
+{
+    struct rlimit limit;
+    if (getrlimit(RLIMIT_NOFILE, &limit) == 0)
+        setrlimit(RLIMIT_NOFILE, &(struct rlimit){limit.rlim_max, limit.rlim_max});
+}

@@ -3,7 +3,9 @@
 #include <errno.h>
 #include <fcntl.h>
 #include <libgen.h>
+#include <limits.h>
 #include <stdlib.h>
+#include <sys/file.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
@@ -54,6 +56,57 @@ int bfz_reserve_space(const char *path, size_t bytes)
     return file;
 }
 
+void bfz_file_close(int file)
+{
+    if (file >= 0)
+        close(file);
+}
+
+int bfz_file_open(const char *path)
+{
+    return open(path, O_RDWR | O_CLOEXEC);
+}
+
+bool bfz_file_claim(int file)
+{
+    return flock(file, LOCK_EX | LOCK_NB) == 0 || errno != EWOULDBLOCK;
+}
+
+size_t bfz_file_read_start(const char *path, void *out, size_t most)
+{
+    struct stat about;
+    if (stat(path, &about) != 0 || !S_ISREG(about.st_mode))
+        return 0;
+    int file = open(path, O_RDONLY | O_CLOEXEC);
+    if (file < 0)
+        return 0;
+    ssize_t length = read(file, out, most);
+    close(file);
+    return length < 0 ? 0 : (size_t)length;
+}
+
+void bfz_file_make_executable(const char *path)
+{
+    chmod(path, 0755);
+}
+
+bool bfz_file_replace(const char *from, const char *to)
+{
+    return rename(from, to) == 0;
+}
+
+void bfz_file_remove(const char *path, const char *ending)
+{
+    char name[PATH_MAX];
+    if (snprintf(name, sizeof name, "%s%s", path, ending) < PATH_MAX)
+        unlink(name);
+}
+
+void bfz_add_draft_path(struct bfz_buffer *out, const char *path)
+{
+    bfz_buffer_printf(out, "%s.%ld.tmp", path, (long)getpid());
+}
+
 bool bfz_file_exists(const char *path)
 {
     return access(path, F_OK) == 0;
@@ -74,8 +127,7 @@ static FILE *stream_of(int file, const char *path, struct bfz_error *error)
     if (stream)
         return stream;
     bfz_fail(error, "cannot write '%s': %s", path, strerror(errno));
-    if (file >= 0)
-        close(file);
+    bfz_file_close(file);
     return NULL;
 }
 
@@ -136,7 +188,7 @@ bool bfz_draft_open(struct bfz_draft *draft, const char *path, struct bfz_error 
     } else if (lstat(path, &existing) == 0 && !S_ISREG(existing.st_mode)) {
         draft->file = fopen(path, "wbe");
     } else {
-        bfz_buffer_printf(&draft->draft_path, "%s.%ld.tmp", path, (long)getpid());
+        bfz_add_draft_path(&draft->draft_path, path);
         const char *name = bfz_buffer_text(&draft->draft_path);
         errno = ENOMEM;
         draft->file = draft->draft_path.failed ? NULL : fopen(name, "wbxe");

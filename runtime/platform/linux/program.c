@@ -28,3 +28,49 @@ void bfz_program_watch_children(void)
 {
     signal(SIGCHLD, SIG_DFL);
 }
+
+/* A signal handler can reach nothing else. */
+static volatile sig_atomic_t is_interrupted;
+
+static void interrupt(int number)
+{
+    (void)number;
+    is_interrupted = true;
+}
+
+void bfz_program_note_interrupts(void)
+{
+    sigaction(SIGINT, &(struct sigaction){.sa_handler = interrupt, .sa_flags = SA_RESTART | SA_RESETHAND}, NULL);
+}
+
+bool bfz_program_is_interrupted(void)
+{
+    return is_interrupted;
+}
+
+static sigset_t stop_signals(void)
+{
+    sigset_t signals;
+    sigemptyset(&signals);
+    sigaddset(&signals, SIGINT);
+    sigaddset(&signals, SIGTERM);
+    return signals;
+}
+
+void bfz_program_hold_stops(void)
+{
+    sigset_t signals = stop_signals();
+    sigprocmask(SIG_BLOCK, &signals, NULL);
+}
+
+void bfz_program_await_stop(void)
+{
+    sigset_t signals = stop_signals();
+    int number;
+    sigwait(&signals, &number);
+}
+
+void bfz_program_request_stop(void)
+{
+    kill(getpid(), SIGTERM);
+}
