@@ -55,7 +55,7 @@ static const struct option_spec specs[] = {
 
     {"feedback", "replies|coverage", TEXT, AT(feedback), IN(RUN),
      "also vary the cases that get new replies, or reach new code in a build by afl-clang-fast", .keeping = KEPT},
-    {"seed", "N", NUMBER, SETTING(seed), IN(RUN), "of the feedback's random choices ({})", KEPT_END, ANY_COUNT({}),
+    {"seed", "N", NUMBER, SETTING(seed), IN(RUN), "of the feedback's random choices ({})", KEPT_END, ANY_COUNT(0),
      .usual = 0},
     {"corpus", "RECORD", TEXT, AT(corpus), IN(RUN),
      .help = "start the feedback from the cases that an earlier run kept"},
