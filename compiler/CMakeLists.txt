@@ -11,15 +11,16 @@ set_source_files_properties(${BISON_parser_OUTPUT_SOURCE} ${FLEX_scanner_OUTPUTS
                             COMPILE_OPTIONS "-Wno-unused-but-set-variable;-Wno-unused-function;-Wno-sign-compare")
 configure_file(config.h.in config.h)
 
-file(GLOB sources CONFIGURE_DEPENDS *.c base/*.c read/*.c read/moon/*.c check/*.c plan/*.c emit/*.c convert/*.c)
+file(GLOB sources CONFIGURE_DEPENDS *.c base/*.c read/*.c read/moon/*.c check/*.c plan/*.c emit/*.c convert/*.c
+     convert/import/*.c convert/write/*.c)
 add_library(bfzc_stages STATIC ${sources} ${BISON_parser_OUTPUTS} ${FLEX_scanner_OUTPUTS})
 bfz_embed(bfzc_stages bfzc_template_fuzzer ${PROJECT_SOURCE_DIR}/templates/fuzzer.c.in)
 bfz_embed(bfzc_stages bfzc_template_schema ${PROJECT_SOURCE_DIR}/templates/schema.json)
 # Python runs the boofuzz stand-in straight from this archive.
 set(standin_zip ${CMAKE_CURRENT_BINARY_DIR}/standin.zip)
-file(GLOB_RECURSE standin CONFIGURE_DEPENDS convert/python/*.py)
+file(GLOB_RECURSE standin CONFIGURE_DEPENDS convert/import/python/*.py)
 add_custom_command(OUTPUT ${standin_zip} DEPENDS ${standin} VERBATIM
-                   WORKING_DIRECTORY ${CMAKE_CURRENT_SOURCE_DIR}/convert/python
+                   WORKING_DIRECTORY ${CMAKE_CURRENT_SOURCE_DIR}/convert/import/python
                    COMMAND ${CMAKE_COMMAND} -E tar cf ${standin_zip} --format=zip --mtime=2000-01-02 ${standin})
 bfz_embed(bfzc_stages bfzc_standin_zip ${standin_zip})
 target_include_directories(bfzc_stages PUBLIC . ${CMAKE_CURRENT_BINARY_DIR})

@@ -5,7 +5,7 @@
 
 #include "command/command.h"
 #include "convert/convert.h"
-#include "convert/http.h"
+#include "convert/import/http.h"
 #include "core/cases/id.h"
 #include "core/cases/sequence.h"
 #include "core/render/preview.h"

@@ -2,7 +2,7 @@
 #include <getopt.h>
 
 #include "command/command.h"
-#include "convert/write.h"
+#include "convert/write/write.h"
 #include "emit/emit.h"
 #include "read/read.h"
 #include "transport/transport.h"

@@ -1,7 +1,7 @@
 /* Puts TCP segments back in order, once each, and divides a conversation into turns. */
 #include <stdlib.h>
 
-#include "convert/capture.h"
+#include "convert/import/capture.h"
 
 /* Packets beyond these are not kept. A definition takes less, and of an answer only its looks. */
 enum { MOST_KEPT_BYTES = 16 << 20, MOST_TURNS = 4096, KEPT_OF_ANSWER = 16 << 10 };

@@ -7,7 +7,7 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
-#include "convert/convert.h"
+#include "convert/import/import.h"
 #include "read/builder.h"
 #include "read/document.h"
 #include "read/read.h"

@@ -1,5 +1,5 @@
 /* Expressions as text, with only the brackets that they need. */
-#include "convert/write.h"
+#include "convert/write/write.h"
 #include "core/basics/value.h"
 
 static bool reads_best_in_hex(struct bfz_bytes bytes)

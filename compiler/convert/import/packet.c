@@ -1,4 +1,4 @@
-#include "convert/packet.h"
+#include "convert/import/packet.h"
 
 #include <netinet/in.h>
 #include <pcap/dlt.h>

@@ -4,8 +4,9 @@
 #include <pcap/pcap.h>
 #include <sys/stat.h>
 
-#include "convert/capture.h"
-#include "convert/convert.h"
+#include "base/map.h"
+#include "convert/import/capture.h"
+#include "convert/import/import.h"
 #include "core/basics/integer.h"
 #include "read/read.h"
 

@@ -2,7 +2,7 @@
 #include <ctype.h>
 #include <strings.h>
 
-#include "convert/http.h"
+#include "convert/import/http.h"
 #include "core/basics/number.h"
 
 enum { LARGEST_REQUEST = 1 << 20 };

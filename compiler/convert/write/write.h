@@ -1,6 +1,6 @@
 /* From a sound tree to the text of a definition. */
-#ifndef BFZC_CONVERT_WRITE_H
-#define BFZC_CONVERT_WRITE_H
+#ifndef BFZC_CONVERT_WRITE_WRITE_H
+#define BFZC_CONVERT_WRITE_WRITE_H
 
 #include <jansson.h>
 

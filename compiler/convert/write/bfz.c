@@ -1,6 +1,6 @@
 /* A tree as a .bfz file. */
 #include "base/kinds.h"
-#include "convert/write.h"
+#include "convert/write/write.h"
 
 struct writer {
     struct bfzc_context *context;

@@ -1,6 +1,6 @@
 /* Finds the TCP segment or UDP datagram in a captured frame. */
-#ifndef BFZC_CONVERT_PACKET_H
-#define BFZC_CONVERT_PACKET_H
+#ifndef BFZC_CONVERT_IMPORT_PACKET_H
+#define BFZC_CONVERT_IMPORT_PACKET_H
 
 #include "core/basics/bytes.h"
 

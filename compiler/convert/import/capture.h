@@ -1,9 +1,9 @@
 /* One conversation of a capture, as the messages that each side sent. */
-#ifndef BFZC_CONVERT_CAPTURE_H
-#define BFZC_CONVERT_CAPTURE_H
+#ifndef BFZC_CONVERT_IMPORT_CAPTURE_H
+#define BFZC_CONVERT_IMPORT_CAPTURE_H
 
 #include "base/context.h"
-#include "convert/packet.h"
+#include "convert/import/packet.h"
 
 /* A datagram, or all that one side of a stream sent before the other spoke. */
 struct bfzc_turn {

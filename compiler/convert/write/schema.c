@@ -1,6 +1,6 @@
 /* Completes templates/schema.json with the kinds and options of their table. */
 #include "base/kinds.h"
-#include "convert/write.h"
+#include "convert/write/write.h"
 
 extern const struct bfz_bytes bfzc_template_schema;
 

@@ -1,10 +1,10 @@
 /* A conversation as a session: each of the client's turns is a request, and each of the server's tells how to read. */
-#include "convert/capture.h"
+#include "convert/import/capture.h"
 
 #include <ctype.h>
 
-#include "convert/convert.h"
-#include "convert/http.h"
+#include "convert/import/http.h"
+#include "convert/import/import.h"
 #include "core/render/render.h"
 #include "read/read.h"
 

@@ -1,5 +1,5 @@
 /* What the three writers share. */
-#include "convert/write.h"
+#include "convert/write/write.h"
 
 size_t bfzc_last_line_length(const struct bfz_buffer *out)
 {

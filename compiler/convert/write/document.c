@@ -1,6 +1,6 @@
 /* A tree as the keys and values that YAML and JSON share: the reverse of read/mapping.c. */
 #include "base/kinds.h"
-#include "convert/write.h"
+#include "convert/write/write.h"
 
 /* Takes over `value`. */
 static json_t *put(struct bfzc_context *context, json_t *parent, const char *key, json_t *value)

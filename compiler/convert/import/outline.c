@@ -1,4 +1,4 @@
-#include "convert/outline.h"
+#include "convert/import/outline.h"
 
 #include "core/basics/number.h"
 

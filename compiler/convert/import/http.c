@@ -1,5 +1,5 @@
 /* The parts of a request, and its definition. */
-#include "convert/http.h"
+#include "convert/import/http.h"
 
 #include <ctype.h>
 #include <errno.h>
@@ -7,7 +7,7 @@
 #include <jansson.h>
 #include <stdlib.h>
 
-#include "convert/convert.h"
+#include "convert/import/import.h"
 #include "read/read.h"
 
 #define LABEL(text) bfz_bytes_from_text(text)

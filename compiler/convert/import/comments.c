@@ -1,7 +1,7 @@
 /* The readers skip comments. This finds them again, so that a converted definition keeps them. */
 #include <stdlib.h>
 
-#include "convert/convert.h"
+#include "convert/import/import.h"
 #include "read/read.h"
 
 struct placed {

@@ -1,7 +1,7 @@
 /* A message's bytes, with the stretches marked that are worth a field. Whatever is marked, the fields that are made
  * from it give exactly those bytes. */
-#ifndef BFZC_CONVERT_OUTLINE_H
-#define BFZC_CONVERT_OUTLINE_H
+#ifndef BFZC_CONVERT_IMPORT_OUTLINE_H
+#define BFZC_CONVERT_IMPORT_OUTLINE_H
 
 #include "read/builder.h"
 

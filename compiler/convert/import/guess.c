@@ -1,7 +1,7 @@
 /* Finds the likely fields of a message whose protocol is not known. */
 #include <ctype.h>
 
-#include "convert/outline.h"
+#include "convert/import/outline.h"
 #include "core/basics/integer.h"
 
 #define LABEL(text) bfz_bytes_from_text(text)

@@ -1,8 +1,8 @@
 /* A raw HTTP/1 request as a definition. */
-#ifndef BFZC_CONVERT_HTTP_H
-#define BFZC_CONVERT_HTTP_H
+#ifndef BFZC_CONVERT_IMPORT_HTTP_H
+#define BFZC_CONVERT_IMPORT_HTTP_H
 
-#include "convert/outline.h"
+#include "convert/import/outline.h"
 
 /* One line of the head, without its end. A folded line has no name. */
 struct bfzc_header {

@@ -3,7 +3,7 @@
 #include <strings.h>
 #include <yaml.h>
 
-#include "convert/write.h"
+#include "convert/write/write.h"
 
 enum { STEP = 2 };
 
