@@ -189,7 +189,7 @@ struct bfz_pattern {
     uint32_t slot; /* where a workspace keeps it compiled */
 };
 
-/* An expression yields a number or bytes; bfzc has settled which, so names and variables carry no type. */
+/* An expression yields a number or bytes; bfzc has decided which, so names and variables carry no type. */
 enum bfz_op {
     BFZ_OP_LITERAL,
     BFZ_OP_FIELD,
@@ -301,7 +301,7 @@ struct bfz_node {
     bool little, is_signed, swap_words, always_pad;
     bool off_wire; /* a `let` */
     bool copied;   /* a `let` that a repeat or another field puts on the wire */
-    bool settles;  /* its width depends on its own width, and is found by iteration */
+    bool settles;  /* self-sized: its width depends on its own width, and is found by iteration */
     bool has_size, has_max_len;
     uint8_t width_bits;
     uint8_t digits;
@@ -338,7 +338,7 @@ enum bfz_edit_op {
     BFZ_EDIT_CUT,
     BFZ_EDIT_TRIM,
     BFZ_EDIT_SET,
-    /* These work on a place inside a field. */
+    /* These work at an offset inside a field. */
     BFZ_EDIT_PUT,
     BFZ_EDIT_INSERT,
     BFZ_EDIT_ERASE,

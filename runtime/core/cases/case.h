@@ -16,7 +16,7 @@ struct bfz_edit {
     enum bfz_edit_op op;
     int64_t argument;
     uint32_t shortened; /* the minimiser's: 0, or one more than the length that the value is cut to */
-    uint32_t at; /* a place in the field; for a request sent on the side, 0 or one of its `fields` cases, from 1 */
+    uint32_t at; /* an offset in the field; for a request sent on the side, 0 or one of its `fields` cases, from 1 */
 };
 
 struct bfz_case {
@@ -44,20 +44,76 @@ static inline void bfz_case_remove_edit(struct bfz_case *test_case, uint32_t ind
             (test_case->edit_count - index) * sizeof test_case->edits[0]);
 }
 
+/* What an edit works on. */
+enum bfz_edit_subject {
+    BFZ_EDITS_VALUE,    /* a node's own value */
+    BFZ_EDITS_LAYOUT,   /* which nodes are there, and how much of them */
+    BFZ_EDITS_BYTES,    /* the bytes at an offset in a field */
+    BFZ_EDITS_DELIVERY, /* how the rendered message goes out */
+    BFZ_EDITS_SESSION,  /* which requests go out */
+};
+
+static inline enum bfz_edit_subject bfz_edit_subject(enum bfz_edit_op op)
+{
+    switch (op) {
+    case BFZ_EDIT_MUTATE:
+    case BFZ_EDIT_OFF:
+    case BFZ_EDIT_KEEP:
+    case BFZ_EDIT_GROW:
+    case BFZ_EDIT_LINE:
+    case BFZ_EDIT_MALFORMED:
+    case BFZ_EDIT_SET:
+        return BFZ_EDITS_VALUE;
+    case BFZ_EDIT_DROP:
+    case BFZ_EDIT_TIMES:
+    case BFZ_EDIT_SWAP:
+    case BFZ_EDIT_SHOW:
+    case BFZ_EDIT_CUT:
+    case BFZ_EDIT_TRIM:
+        return BFZ_EDITS_LAYOUT;
+    case BFZ_EDIT_PUT:
+    case BFZ_EDIT_INSERT:
+    case BFZ_EDIT_ERASE:
+    case BFZ_EDIT_COPY:
+    case BFZ_EDIT_TOKEN:
+    case BFZ_EDIT_WORD:
+        return BFZ_EDITS_BYTES;
+    case BFZ_EDIT_CHOP:
+    case BFZ_EDIT_ABORT:
+    case BFZ_EDIT_SPLIT:
+    case BFZ_EDIT_HANGUP:
+        return BFZ_EDITS_DELIVERY;
+    case BFZ_EDIT_SKIP:
+    case BFZ_EDIT_FIRST:
+    case BFZ_EDIT_BEFORE:
+    case BFZ_EDIT_AFTER:
+    case BFZ_EDIT_THEN:
+    case BFZ_EDIT_AGAIN:
+    case BFZ_EDIT_OP_COUNT:
+        break;
+    }
+    return BFZ_EDITS_SESSION;
+}
+
 static inline bool bfz_edit_changes_session(enum bfz_edit_op op)
 {
-    return op >= BFZ_EDIT_SKIP;
+    return bfz_edit_subject(op) == BFZ_EDITS_SESSION;
 }
 
 static inline bool bfz_edit_is_bytewise(enum bfz_edit_op op)
 {
-    return op >= BFZ_EDIT_PUT && op <= BFZ_EDIT_WORD;
+    return bfz_edit_subject(op) == BFZ_EDITS_BYTES;
+}
+
+static inline bool bfz_edit_changes_whole_node(enum bfz_edit_op op)
+{
+    return bfz_edit_subject(op) == BFZ_EDITS_VALUE || bfz_edit_subject(op) == BFZ_EDITS_LAYOUT;
 }
 
 /* A node can have only one such edit. */
 static inline bool bfz_edit_is_exclusive(enum bfz_edit_op op)
 {
-    return op < BFZ_EDIT_PUT && op != BFZ_EDIT_SHOW;
+    return bfz_edit_changes_whole_node(op) && op != BFZ_EDIT_SHOW;
 }
 
 /* Whether it sends another request, which is its argument. */
@@ -66,9 +122,21 @@ static inline bool bfz_edit_is_aside(enum bfz_edit_op op)
     return op == BFZ_EDIT_AFTER || op == BFZ_EDIT_THEN;
 }
 
+/* Whether its children are whole bytes that follow each other. */
+static inline bool bfz_node_is_block(const struct bfz_node *node)
+{
+    return node->kind == BFZ_BLOCK || node->kind == BFZ_CHOICE;
+}
+
 static inline bool bfz_node_has_children(const struct bfz_node *node)
 {
-    return node->kind <= BFZ_BITS;
+    return bfz_node_is_block(node) || node->kind == BFZ_BITS;
+}
+
+/* Whether its width depends on its own width, as that of a varint does which counts itself. */
+static inline bool bfz_node_is_self_sized(const struct bfz_node *node)
+{
+    return node->settles;
 }
 
 /* Whether `node` is `outer` or lies inside it. */

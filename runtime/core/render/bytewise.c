@@ -29,6 +29,20 @@ static struct bfz_bytes spell(uint64_t word, struct bfz_arena *arena)
     return bfz_arena_copy(arena, bfz_bytes_of(letters + start, sizeof letters - start));
 }
 
+static size_t removed_length(const struct bfz_edit *edit, size_t rest_length)
+{
+    switch (edit->op) {
+    case BFZ_EDIT_PUT:
+        return 1;
+    case BFZ_EDIT_ERASE:
+        return (size_t)edit->argument;
+    case BFZ_EDIT_WORD:
+        return rest_length;
+    default:
+        return 0;
+    }
+}
+
 bool bfz_bytewise_apply(const struct bfz_protocol *protocol, const struct bfz_edit *edit, struct bfz_arena *arena,
                         struct bfz_value *value)
 {
@@ -36,10 +50,7 @@ bool bfz_bytewise_apply(const struct bfz_protocol *protocol, const struct bfz_ed
     size_t at = edit->at % (old.length + 1);
     struct bfz_bytes rest = bfz_bytes_slice(old, at, SIZE_MAX);
     struct bfz_bytes added = {0};
-    size_t removed = edit->op == BFZ_EDIT_PUT     ? 1
-                     : edit->op == BFZ_EDIT_ERASE ? (size_t)edit->argument
-                     : edit->op == BFZ_EDIT_WORD  ? rest.length
-                                                  : 0;
+    size_t removed = removed_length(edit, rest.length);
     if (edit->op == BFZ_EDIT_PUT || edit->op == BFZ_EDIT_INSERT)
         added = bfz_arena_copy(arena, bfz_bytes_of(&(uint8_t){(uint8_t)edit->argument}, 1));
     else if (edit->op == BFZ_EDIT_COPY)

@@ -1,4 +1,4 @@
-/* The edits that work on a place inside a field. A field can have several, which apply in turn. */
+/* The edits that work at an offset inside a field. A field can have several, which apply in turn. */
 #ifndef BFZ_CORE_RENDER_BYTEWISE_H
 #define BFZ_CORE_RENDER_BYTEWISE_H
 
@@ -8,7 +8,7 @@
 /* Tokens are the dictionary's values, and then the normal value of every field. One may be empty. */
 uint32_t bfz_token_count(const struct bfz_protocol *protocol);
 struct bfz_bytes bfz_token(const struct bfz_protocol *protocol, uint32_t index);
-/* A place past the end counts on from the start. False if the edit has nothing to add or remove. */
+/* An offset past the end counts on from the start. False if the edit has nothing to add or remove. */
 bool bfz_bytewise_apply(const struct bfz_protocol *protocol, const struct bfz_edit *edit, struct bfz_arena *arena,
                         struct bfz_value *value);
 

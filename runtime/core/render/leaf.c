@@ -1,27 +1,32 @@
-/* The bytes of each kind of node that is more than its children's, with the node's own edit applied. */
+#include "core/render/leaf.h"
+
 #include "core/basics/checksum.h"
 #include "core/basics/integer.h"
 #include "core/cases/catalog.h"
 #include "core/cases/mutation.h"
 #include "core/render/bytewise.h"
-#include "core/render/sheet.h"
+
+static struct bfz_number number_of(struct bfz_renderer *renderer, uint32_t node)
+{
+    return renderer->scope.field_number(&renderer->scope, BFZ_OP_FIELD, node);
+}
 
 static void mutated_value(struct bfz_renderer *renderer, const struct bfz_edit *edit, struct bfz_value *out)
 {
     const struct bfz_node *node = &renderer->nodes[edit->node];
     uint64_t candidate = bfz_mutation_candidate(node->mutations, (uint64_t)edit->argument);
     if (!bfz_candidate_value(renderer->protocol, node, candidate, &renderer->scope.scratch, out))
-        bfz_render_refuse(renderer, BFZ_RENDER_DECLINED);
+        bfz_renderer_refuse(renderer, BFZ_RENDER_DECLINED);
 }
 
 /* The length of the normal message's line around a node, without its line end. */
 static size_t normal_line_length(const struct bfz_renderer *renderer, uint32_t node)
 {
-    struct bfz_bytes message = renderer->cells->normal.content;
+    struct bfz_bytes message = renderer->states->normal.content;
     size_t start = 0;
     for (uint32_t outer = node; outer > 0; outer = renderer->nodes[outer].parent)
-        start += renderer->cells[outer].normal.at;
-    size_t end = BFZ_MIN(start + renderer->cells[node].normal.wire_length, message.length);
+        start += renderer->states[outer].normal.offset;
+    size_t end = BFZ_MIN(start + renderer->states[node].normal.wire_length, message.length);
     for (start = BFZ_MIN(start, end); start > 0 && message.data[start - 1] != '\n';)
         start--;
     while (end < message.length && message.data[end] != '\r' && message.data[end] != '\n')
@@ -39,34 +44,36 @@ static void resize(struct bfz_renderer *renderer, const struct bfz_edit *edit, s
     else if (edit->op == BFZ_EDIT_GROW && (size_t)-more <= value->length)
         bfz_value_cut(value, value->length - (size_t)-more);
     else
-        bfz_render_refuse(renderer, BFZ_RENDER_INAPPLICABLE);
+        bfz_renderer_refuse(renderer, BFZ_RENDER_INAPPLICABLE);
 }
 
 static void edit_bytes(struct bfz_renderer *renderer, const struct bfz_edit *edit, struct bfz_value *value)
 {
     const struct bfz_node *node = &renderer->nodes[edit->node];
-    bfz_value_cut(value, bfz_render_bound(renderer, value->length));
-    if (!bfz_bytewise_apply(renderer->protocol, edit, &renderer->scope.scratch, value) ||
-        (node->has_size && value->length != node->size) || (node->has_max_len && value->length > node->max_len))
-        bfz_render_refuse(renderer, BFZ_RENDER_INAPPLICABLE);
+    bfz_value_cut(value, bfz_renderer_bound(renderer, value->length));
+    bool has_changed = bfz_bytewise_apply(renderer->protocol, edit, &renderer->scope.scratch, value);
+    bool has_wrong_size = node->has_size && value->length != node->size;
+    bool is_too_long = node->has_max_len && value->length > node->max_len;
+    if (!has_changed || has_wrong_size || is_too_long)
+        bfz_renderer_refuse(renderer, BFZ_RENDER_INAPPLICABLE);
 }
 
 static void data_value(struct bfz_renderer *renderer, uint32_t index, struct bfz_value *out)
 {
     const struct bfz_node *node = &renderer->nodes[index];
-    const struct bfz_cell *cell = &renderer->cells[index];
-    if (bfz_cell_has_edit(cell, BFZ_EDIT_MUTATE)) {
-        mutated_value(renderer, cell->edit, out);
-    } else if (cell->setting) {
-        bfz_value_set(out, cell->setting->bytes);
+    const struct bfz_node_state *state = &renderer->states[index];
+    if (bfz_state_has_edit(state, BFZ_EDIT_MUTATE)) {
+        mutated_value(renderer, state->edit, out);
+    } else if (state->setting) {
+        bfz_value_set(out, state->setting->bytes);
     } else {
-        bfz_value_set(out, node->expr ? bfz_cell_evaluate_bytes(renderer, index, node->expr) : node->value);
+        bfz_value_set(out, node->expr ? bfz_renderer_evaluate_bytes(renderer, index, node->expr) : node->value);
         bfz_value_fit(out, node, false, &renderer->scope.scratch);
     }
-    if (bfz_cell_has_edit(cell, BFZ_EDIT_GROW) || bfz_cell_has_edit(cell, BFZ_EDIT_LINE))
-        resize(renderer, cell->edit, out);
-    if (cell->edit && cell->edit->shortened)
-        bfz_value_shorten(out, BFZ_MAX(cell->edit->shortened - 1, node->has_size ? node->size : 0));
+    if (bfz_state_has_edit(state, BFZ_EDIT_GROW) || bfz_state_has_edit(state, BFZ_EDIT_LINE))
+        resize(renderer, state->edit, out);
+    if (state->edit && state->edit->shortened)
+        bfz_value_shorten(out, BFZ_MAX(state->edit->shortened - 1, node->has_size ? node->size : 0));
     for (uint32_t i = 0; i < renderer->edit_count; i++) {
         if (renderer->edits[i].node == index && bfz_edit_is_bytewise(renderer->edits[i].op))
             edit_bytes(renderer, &renderer->edits[i], out);
@@ -76,16 +83,16 @@ static void data_value(struct bfz_renderer *renderer, uint32_t index, struct bfz
 static void checksum_value(struct bfz_renderer *renderer, uint32_t index, uint8_t *sum, struct bfz_value *out)
 {
     const struct bfz_node *node = &renderer->nodes[index];
-    struct bfz_cell *cell = &renderer->cells[index];
-    if (cell->summing) {
+    struct bfz_node_state *state = &renderer->states[index];
+    if (state->summing) {
         memset(sum, 0, node->size);
         renderer->zeros_written++;
     } else {
         /* Its own zeros are part of its value, which is final. */
         uint64_t zeros_before = renderer->zeros_written;
-        cell->summing = true;
+        state->summing = true;
         bfz_expr_checksum(&renderer->scope, node->expr, sum);
-        cell->summing = false;
+        state->summing = false;
         renderer->zeros_written = zeros_before;
     }
     if (node->little)
@@ -101,7 +108,7 @@ static void pack_bits(struct bfz_renderer *renderer, uint32_t index, uint8_t *pa
     size_t at = 0;
     memset(packed, 0, node->size);
     for (uint32_t child = index + 1; child < node->end; child++) {
-        uint64_t bits = bfz_cell_number(renderer, child).bits;
+        uint64_t bits = number_of(renderer, child).bits;
         for (unsigned bit = renderer->nodes[child].width_bits; bit-- > 0; at++)
             packed[at / 8] |= (uint8_t)((bits >> bit & 1) << (7 - at % 8));
     }
@@ -109,15 +116,14 @@ static void pack_bits(struct bfz_renderer *renderer, uint32_t index, uint8_t *pa
         bfz_bytes_reverse(packed, node->size);
 }
 
-static struct bfz_bytes encode(struct bfz_renderer *renderer, uint32_t node)
+struct bfz_bytes bfz_leaf_encode(struct bfz_renderer *renderer, uint32_t node, struct bfz_bytes bytes)
 {
-    struct bfz_bytes bytes = bfz_cell_inner(renderer, node);
     for (const struct bfz_encoder *encoder = renderer->nodes[node].encoder; encoder; encoder = encoder->next) {
         struct bfz_encoding call = {
             .input = bytes,
-            .argument = bfz_cell_evaluate_bytes(renderer, node, encoder->argument),
-            .prefix = bfz_cell_evaluate_bytes(renderer, node, encoder->prefix),
-            .number = bfz_cell_evaluate(renderer, node, encoder->number).bits,
+            .argument = bfz_renderer_evaluate_bytes(renderer, node, encoder->argument),
+            .prefix = bfz_renderer_evaluate_bytes(renderer, node, encoder->prefix),
+            .number = bfz_renderer_evaluate_number(renderer, node, encoder->number).bits,
             .checksum = encoder->checksum,
             .workspace = &renderer->workspace,
         };
@@ -126,8 +132,8 @@ static struct bfz_bytes encode(struct bfz_renderer *renderer, uint32_t node)
             continue;
         renderer->encoded.length = 0;
         if (!encoder->encode(&call, &renderer->encoded))
-            bfz_render_refuse(renderer, BFZ_RENDER_DECLINED);
-        renderer->encoded.length = bfz_render_bound(renderer, renderer->encoded.length);
+            bfz_renderer_refuse(renderer, BFZ_RENDER_DECLINED);
+        renderer->encoded.length = bfz_renderer_bound(renderer, renderer->encoded.length);
         bytes = bfz_arena_copy(&renderer->scope.scratch, bfz_buffer_bytes(&renderer->encoded));
     }
     return bytes;
@@ -135,29 +141,27 @@ static struct bfz_bytes encode(struct bfz_renderer *renderer, uint32_t node)
 
 static void repeat_value(struct bfz_renderer *renderer, uint32_t index, struct bfz_value *out)
 {
-    uint64_t count = bfz_number_count(bfz_cell_number(renderer, index));
+    uint64_t count = bfz_number_count(number_of(renderer, index));
     struct bfz_bytes unit = {0};
     if (count)
-        unit = bfz_cell_field_bytes(&renderer->scope, renderer->nodes[index].target);
+        unit = renderer->scope.field_bytes(&renderer->scope, renderer->nodes[index].target);
     bfz_value_set(out, bfz_bytes_of(NULL, 0));
-    bfz_value_add_fill(out, unit, bfz_render_bound(renderer, bfz_count_multiply(count, unit.length)));
+    bfz_value_add_fill(out, unit, bfz_renderer_bound(renderer, bfz_count_multiply(count, unit.length)));
 }
 
 void bfz_leaf_value(struct bfz_renderer *renderer, uint32_t index, struct bfz_value *out)
 {
     const struct bfz_node *node = &renderer->nodes[index];
-    const struct bfz_cell *cell = &renderer->cells[index];
+    const struct bfz_node_state *state = &renderer->states[index];
     uint32_t count;
-    if (bfz_cell_has_edit(cell, BFZ_EDIT_MALFORMED)) {
-        bfz_value_set(out, bfz_malformed_numbers(node->format, &count)[cell->edit->argument]);
+    if (bfz_state_has_edit(state, BFZ_EDIT_MALFORMED)) {
+        bfz_value_set(out, bfz_malformed_numbers(node->format, &count)[state->edit->argument]);
     } else if (node->kind == BFZ_DATA) {
         data_value(renderer, index, out);
     } else if (node->kind == BFZ_REPEAT) {
         repeat_value(renderer, index, out);
-    } else if (node->encoder) {
-        bfz_value_set(out, encode(renderer, index));
-    } else if (node->kind == BFZ_CHECKSUM && bfz_cell_has_edit(cell, BFZ_EDIT_MUTATE)) {
-        mutated_value(renderer, cell->edit, out);
+    } else if (node->kind == BFZ_CHECKSUM && bfz_state_has_edit(state, BFZ_EDIT_MUTATE)) {
+        mutated_value(renderer, state->edit, out);
     } else {
         uint8_t *made = bfz_arena_take(&renderer->scope.scratch, BFZ_MAX(node->size, BFZ_INTEGER_MAX_BYTES));
         if (!made) {
@@ -168,7 +172,7 @@ void bfz_leaf_value(struct bfz_renderer *renderer, uint32_t index, struct bfz_va
             pack_bits(renderer, index, made);
             bfz_value_set(out, bfz_bytes_of(made, node->size));
         } else {
-            bfz_value_set(out, bfz_bytes_of(made, bfz_integer_write(node, bfz_cell_number(renderer, index), made)));
+            bfz_value_set(out, bfz_bytes_of(made, bfz_integer_write(node, number_of(renderer, index), made)));
         }
     }
 }

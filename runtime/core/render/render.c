@@ -1,24 +1,39 @@
-/* One message from start to end: its edits, the widths that must settle, and how it goes out. */
+/* One message from start to end: its edits, the lengths of its self-sized nodes, and how it goes out. */
+#include "core/render/render.h"
+
 #include <stdlib.h>
 
-#include "core/render/sheet.h"
+#include "core/render/node.h"
+#include "core/render/position.h"
 
-enum { LEAST_MAX_PART = 16 << 20, SETTLING_ROUNDS = 80 };
+enum { LEAST_MAX_PART = 16 << 20, SIZING_ROUNDS = 80 };
+
+static struct bfz_number field_number(struct bfz_scope *scope, enum bfz_op op, uint32_t node)
+{
+    struct bfz_renderer *renderer = (struct bfz_renderer *)scope;
+    if (op == BFZ_OP_FIELD)
+        return bfz_node_number(renderer, node);
+    if (op == BFZ_OP_SIZE)
+        return bfz_unsigned(bfz_node_size(renderer, node));
+    if (op == BFZ_OP_OFFSET)
+        return bfz_unsigned(bfz_node_offset(renderer, node));
+    return bfz_unsigned(bfz_node_count(renderer, node));
+}
 
 struct bfz_renderer *bfz_renderer_new(const struct bfz_protocol *protocol, size_t max_bytes)
 {
     struct bfz_renderer *renderer = calloc(1, sizeof *renderer);
     if (!renderer)
         return NULL;
-    renderer->scope.field_number = bfz_cell_field_number;
-    renderer->scope.field_bytes = bfz_cell_field_bytes;
+    renderer->scope.field_number = field_number;
+    renderer->scope.field_bytes = bfz_node_field_bytes;
     renderer->scope.workspace = &renderer->workspace;
     renderer->protocol = protocol;
     renderer->max_bytes = max_bytes;
     renderer->max_part = BFZ_MAX(max_bytes, LEAST_MAX_PART);
-    renderer->sheet_count = protocol->request_count;
-    renderer->sheets = calloc(protocol->request_count, sizeof(struct bfz_sheet *));
-    if (renderer->sheets && bfz_workspace_init(&renderer->workspace, protocol->slot_count))
+    renderer->plan_count = protocol->request_count;
+    renderer->plans = calloc(protocol->request_count, sizeof(struct bfz_render_plan *));
+    if (renderer->plans && bfz_workspace_init(&renderer->workspace, protocol->slot_count))
         return renderer;
     bfz_renderer_free(renderer);
     return NULL;
@@ -28,9 +43,9 @@ void bfz_renderer_free(struct bfz_renderer *renderer)
 {
     if (!renderer)
         return;
-    for (uint32_t i = 0; renderer->sheets && i < renderer->sheet_count; i++)
-        bfz_sheet_free(renderer->sheets[i]);
-    free(renderer->sheets);
+    for (uint32_t i = 0; renderer->plans && i < renderer->plan_count; i++)
+        bfz_render_plan_free(renderer->plans[i]);
+    free(renderer->plans);
     bfz_workspace_release(&renderer->workspace);
     bfz_arena_release(&renderer->scope.scratch);
     bfz_buffer_release(&renderer->encoded);
@@ -53,12 +68,12 @@ const char *bfz_render_status_text(enum bfz_render_status status)
     return texts[status];
 }
 
-static void take_up(struct bfz_renderer *renderer, struct bfz_sheet *sheet, const struct bfz_case *mutation,
-                    const struct bfz_variable *variables)
+static void begin_message(struct bfz_renderer *renderer, struct bfz_render_plan *plan, const struct bfz_case *mutation,
+                          const struct bfz_variable *variables)
 {
-    renderer->sheet = sheet;
-    renderer->nodes = sheet->nodes;
-    renderer->cells = sheet->cells;
+    renderer->plan = plan;
+    renderer->nodes = plan->nodes;
+    renderer->states = plan->states;
     renderer->edits = mutation ? mutation->edits : NULL;
     renderer->edit_count = mutation ? mutation->edit_count : 0;
     renderer->scope.variables = variables;
@@ -68,34 +83,35 @@ static void take_up(struct bfz_renderer *renderer, struct bfz_sheet *sheet, cons
 
 static void forget_values(struct bfz_renderer *renderer)
 {
-    const struct bfz_sheet *sheet = renderer->sheet;
-    for (uint32_t i = 0; i < sheet->dirty_count; i++)
-        sheet->cells[sheet->dirty[i]].known = 0;
+    const struct bfz_render_plan *plan = renderer->plan;
+    for (uint32_t i = 0; i < plan->dirty_count; i++)
+        plan->states[plan->dirty[i]].computed = 0;
     renderer->round++;
     bfz_arena_reset(&renderer->scope.scratch);
 }
 
 /* Guesses start at zero and follow the true widths, so of several right answers the shortest is found. */
-static void settle(struct bfz_renderer *renderer)
+static void find_self_sizes(struct bfz_renderer *renderer)
 {
-    const struct bfz_sheet *sheet = renderer->sheet;
-    for (uint32_t i = 0; i < sheet->dirty_count; i++)
-        sheet->cells[sheet->dirty[i]].guess = 0;
-    for (int round = 0; round < SETTLING_ROUNDS && renderer->status == BFZ_RENDERED; round++) {
-        bool settled = true;
-        for (uint32_t i = 0; i < sheet->dirty_count; i++) {
-            uint32_t node = sheet->dirty[i];
-            if (sheet->nodes[node].settles) {
-                size_t guess = bfz_cell_length(renderer, node);
-                sheet->cells[node].guess = bfz_cell_true_length(renderer, node);
-                settled &= sheet->cells[node].guess == guess;
+    const struct bfz_render_plan *plan = renderer->plan;
+    for (uint32_t i = 0; i < plan->dirty_count; i++)
+        plan->states[plan->dirty[i]].guess = 0;
+    for (int round = 0; round < SIZING_ROUNDS && renderer->status == BFZ_RENDERED; round++) {
+        bool is_stable = true;
+        for (uint32_t i = 0; i < plan->dirty_count; i++) {
+            uint32_t node = plan->dirty[i];
+            if (bfz_node_is_self_sized(&plan->nodes[node])) {
+                size_t guess = bfz_node_length(renderer, node);
+                plan->states[node].guess = bfz_node_true_length(renderer, node);
+                if (plan->states[node].guess != guess)
+                    is_stable = false;
             }
         }
-        if (settled)
+        if (is_stable)
             return;
         forget_values(renderer);
     }
-    bfz_render_refuse(renderer, BFZ_RENDER_UNSETTLED);
+    bfz_renderer_refuse(renderer, BFZ_RENDER_UNSETTLED);
 }
 
 static enum bfz_render_status final_status(const struct bfz_renderer *renderer)
@@ -104,65 +120,69 @@ static enum bfz_render_status final_status(const struct bfz_renderer *renderer)
     return no_memory ? BFZ_RENDER_NO_MEMORY : renderer->status;
 }
 
-/* Renders every node with the declared variables, and keeps the result in the sheet. */
-static enum bfz_render_status learn_normal(struct bfz_renderer *renderer, struct bfz_sheet *sheet)
+/* Renders every node with the declared variables, and keeps the result in the plan. */
+static enum bfz_render_status learn_normal(struct bfz_renderer *renderer, struct bfz_render_plan *plan)
 {
-    const struct bfz_node *nodes = sheet->nodes;
+    const struct bfz_node *nodes = plan->nodes;
     struct bfz_normal *normals = calloc(nodes->end, sizeof *normals);
     if (!normals)
         return BFZ_RENDER_NO_MEMORY;
-    take_up(renderer, sheet, NULL, renderer->protocol->variables);
+    begin_message(renderer, plan, NULL, renderer->protocol->variables);
     forget_values(renderer);
-    settle(renderer);
+    find_self_sizes(renderer);
     for (uint32_t node = nodes->end; node-- > 0 && renderer->status == BFZ_RENDERED;) {
         struct bfz_normal *normal = &normals[node];
-        bfz_render_bound(renderer, sheet->normal_bytes.total / BFZ_PARTS_IN_MEMORY);
-        normal->copies = bfz_cell_copies(renderer, node);
+        bfz_renderer_bound(renderer, plan->normal_bytes.total / BFZ_PARTS_IN_MEMORY);
+        normal->copies = bfz_node_copies(renderer, node);
         if (nodes[node].kind == BFZ_INTEGER || nodes[node].kind == BFZ_REPEAT)
-            normal->number = bfz_cell_number(renderer, node);
-        normal->wire_length = bfz_cell_wire_length(renderer, node);
-        normal->content = bfz_arena_copy(&sheet->normal_bytes, bfz_cell_content(renderer, node));
+            normal->number = bfz_node_number(renderer, node);
+        normal->wire_length = bfz_node_wire_length(renderer, node);
+        normal->content = bfz_arena_copy(&plan->normal_bytes, bfz_node_content(renderer, node));
         size_t length = 0;
         for (uint32_t child = node + 1; child < nodes[node].end; child = nodes[child].end) {
-            normals[child].at = length;
+            normals[child].offset = length;
             length += normals[child].wire_length;
         }
-        struct bfz_bytes padded = nodes[node].encoder
-                                      ? bfz_arena_copy(&sheet->normal_bytes, bfz_cell_inner(renderer, node))
-                                      : normal->content;
+        struct bfz_bytes padded =
+            nodes[node].encoder ? bfz_arena_copy(&plan->normal_bytes, bfz_node_inner(renderer, node)) : normal->content;
         normal->inner = bfz_bytes_slice(padded, 0, length);
     }
     for (uint32_t node = 0; node < nodes->end; node++)
-        sheet->cells[node].normal = normals[node];
+        plan->states[node].normal = normals[node];
     free(normals);
-    return sheet->normal_bytes.failed ? BFZ_RENDER_NO_MEMORY : final_status(renderer);
+    return plan->normal_bytes.failed ? BFZ_RENDER_NO_MEMORY : final_status(renderer);
 }
 
-static enum bfz_render_status add_sheet(struct bfz_renderer *renderer, uint32_t request)
+static enum bfz_render_status add_plan(struct bfz_renderer *renderer, uint32_t request)
 {
-    struct bfz_sheet *sheet = bfz_sheet_new(renderer->protocol->requests[request].nodes);
-    enum bfz_render_status status = sheet ? learn_normal(renderer, sheet) : BFZ_RENDER_NO_MEMORY;
+    struct bfz_render_plan *plan = bfz_render_plan_new(renderer->protocol->requests[request].nodes);
+    enum bfz_render_status status = plan ? learn_normal(renderer, plan) : BFZ_RENDER_NO_MEMORY;
     if (status == BFZ_RENDERED)
-        renderer->sheets[request] = sheet;
+        renderer->plans[request] = plan;
     else
-        bfz_sheet_free(sheet);
+        bfz_render_plan_free(plan);
     return status;
+}
+
+/* A node can be in only one swap. */
+static bool is_swap_disturbed(const struct bfz_node_state *states, uint32_t node)
+{
+    uint32_t partner = states[node].stand_in;
+    return partner < node || states[partner].stand_in != node;
 }
 
 static void attach_edits(struct bfz_renderer *renderer)
 {
     for (uint32_t i = 0; i < renderer->edit_count; i++)
-        renderer->cells[renderer->edits[i].node].edit = NULL;
+        renderer->states[renderer->edits[i].node].edit = NULL;
     for (uint32_t i = 0; i < renderer->edit_count; i++) {
         const struct bfz_edit *edit = &renderer->edits[i];
-        struct bfz_cell *cell = &renderer->cells[edit->node];
+        struct bfz_node_state *state = &renderer->states[edit->node];
         if (!bfz_edit_is_exclusive(edit->op))
             continue;
-        /* A node can be in only one swap. */
-        if (cell->edit || (edit->op == BFZ_EDIT_SWAP &&
-                           (cell->stand_in < edit->node || renderer->cells[cell->stand_in].stand_in != edit->node)))
-            bfz_render_refuse(renderer, BFZ_RENDER_INAPPLICABLE);
-        cell->edit = edit;
+        if (state->edit || (edit->op == BFZ_EDIT_SWAP && is_swap_disturbed(renderer->states, edit->node)))
+            bfz_renderer_refuse(renderer, BFZ_RENDER_INAPPLICABLE);
+        state->edit = edit;
     }
 }
 
@@ -170,9 +190,9 @@ static void check_on_wire(struct bfz_renderer *renderer)
 {
     for (uint32_t i = 0; i < renderer->edit_count && renderer->status == BFZ_RENDERED; i++) {
         const struct bfz_edit *edit = &renderer->edits[i];
-        if (!bfz_cell_is_reached(renderer, edit->node, true) ||
-            (edit->op != BFZ_EDIT_DROP && bfz_cell_copies(renderer, edit->node) == 0))
-            bfz_render_refuse(renderer, BFZ_RENDER_OFF_WIRE);
+        if (!bfz_node_is_reached(renderer, edit->node, true) ||
+            (edit->op != BFZ_EDIT_DROP && bfz_node_copies(renderer, edit->node) == 0))
+            bfz_renderer_refuse(renderer, BFZ_RENDER_OFF_WIRE);
     }
 }
 
@@ -185,9 +205,9 @@ static size_t plan_delivery(struct bfz_renderer *renderer, size_t length, struct
             delivery->ending = BFZ_END_CLOSE;
         if (edit->op != BFZ_EDIT_CHOP && edit->op != BFZ_EDIT_ABORT && edit->op != BFZ_EDIT_SPLIT)
             continue;
-        size_t at = bfz_cell_offset(renderer, edit->node) + (size_t)edit->argument;
+        size_t at = bfz_node_offset(renderer, edit->node) + (size_t)edit->argument;
         if (at > length || (at == length && edit->op != BFZ_EDIT_ABORT))
-            bfz_render_refuse(renderer, BFZ_RENDER_INAPPLICABLE);
+            bfz_renderer_refuse(renderer, BFZ_RENDER_INAPPLICABLE);
         else if (edit->op == BFZ_EDIT_SPLIT)
             delivery->split_at = at;
         else
@@ -202,19 +222,19 @@ enum bfz_render_status bfz_render(struct bfz_renderer *renderer, uint32_t reques
                                   const struct bfz_variable *variables, struct bfz_buffer *out,
                                   struct bfz_delivery *delivery)
 {
-    enum bfz_render_status status = renderer->sheets[request] ? BFZ_RENDERED : add_sheet(renderer, request);
+    enum bfz_render_status status = renderer->plans[request] ? BFZ_RENDERED : add_plan(renderer, request);
     if (status != BFZ_RENDERED)
         return status;
-    take_up(renderer, renderer->sheets[request], mutation, variables);
-    bfz_sheet_plan(renderer->sheet, renderer->edits, renderer->edit_count);
+    begin_message(renderer, renderer->plans[request], mutation, variables);
+    bfz_render_plan_set_edits(renderer->plan, renderer->edits, renderer->edit_count);
     attach_edits(renderer);
     forget_values(renderer);
-    if (renderer->sheet->settles)
-        settle(renderer);
+    if (renderer->plan->has_self_sized)
+        find_self_sizes(renderer);
     check_on_wire(renderer);
-    size_t length = renderer->status == BFZ_RENDERED ? bfz_cell_wire_length(renderer, 0) : 0;
+    size_t length = renderer->status == BFZ_RENDERED ? bfz_node_wire_length(renderer, 0) : 0;
     if (length > renderer->max_bytes)
-        bfz_render_refuse(renderer, BFZ_RENDER_TOO_LARGE);
+        bfz_renderer_refuse(renderer, BFZ_RENDER_TOO_LARGE);
     if (renderer->status != BFZ_RENDERED)
         return final_status(renderer);
 
@@ -222,7 +242,7 @@ enum bfz_render_status bfz_render(struct bfz_renderer *renderer, uint32_t reques
     uint8_t *message = bfz_buffer_extend(out, length);
     if (!message)
         return BFZ_RENDER_NO_MEMORY;
-    bfz_cell_write(renderer, 0, message);
+    bfz_node_write(renderer, 0, message);
     *delivery = (struct bfz_delivery){0};
     length = plan_delivery(renderer, length, delivery);
     status = final_status(renderer);
@@ -237,22 +257,22 @@ struct bfz_scope *bfz_renderer_scope(struct bfz_renderer *renderer)
 
 struct bfz_bytes bfz_renderer_evaluate(struct bfz_renderer *renderer, uint32_t node)
 {
-    return bfz_cell_evaluate_bytes(renderer, node, renderer->nodes[node].expr);
+    return bfz_renderer_evaluate_bytes(renderer, node, renderer->nodes[node].expr);
 }
 
 struct bfz_node_facts bfz_renderer_normal(const struct bfz_renderer *renderer, uint32_t node)
 {
-    const struct bfz_normal *normal = &renderer->cells[node].normal;
+    const struct bfz_normal *normal = &renderer->states[node].normal;
     return (struct bfz_node_facts){normal->content.length, normal->number, normal->copies > 0};
 }
 
 static size_t add_spans(struct bfz_renderer *renderer, uint32_t node, size_t offset, struct bfz_buffer *spans)
 {
     const struct bfz_node *nodes = renderer->nodes;
-    size_t end = offset + bfz_cell_wire_length(renderer, node);
+    size_t end = offset + bfz_node_wire_length(renderer, node);
     if (end > offset && bfz_node_is_plain_block(&nodes[node])) {
-        for (uint32_t place = node + 1; place < nodes[node].end; place = nodes[place].end)
-            offset = add_spans(renderer, bfz_cell_occupant(renderer->cells, place), offset, spans);
+        for (uint32_t position = node + 1; position < nodes[node].end; position = nodes[position].end)
+            offset = add_spans(renderer, bfz_state_occupant(renderer->states, position), offset, spans);
     }
     struct bfz_span span = {node, offset, end - offset};
     if (span.length > 0)

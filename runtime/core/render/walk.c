@@ -32,7 +32,10 @@ struct bfz_walk *bfz_walk_new(const struct bfz_protocol *protocol, uint64_t firs
 int bfz_walk_next(struct bfz_walk *walk, struct bfz_walk_case *out)
 {
     struct bfz_preview *preview = &walk->preview;
-    for (const struct bfz_case *next; (next = bfz_cursor_next(&walk->cursor));) {
+    for (;;) {
+        const struct bfz_case *next = bfz_cursor_next(&walk->cursor);
+        if (!next)
+            return 0;
         enum bfz_render_status status = bfz_preview_case(preview, next);
         if (status == BFZ_RENDER_NO_MEMORY)
             return -1;
@@ -44,7 +47,6 @@ int bfz_walk_next(struct bfz_walk *walk, struct bfz_walk_case *out)
                                       preview->message_count, preview->mutated};
         return walk->id.failed ? -1 : 1;
     }
-    return 0;
 }
 
 void bfz_walk_free(struct bfz_walk *walk)
