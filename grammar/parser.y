@@ -26,7 +26,15 @@
     ((span) = (struct bfzc_span){syntax->whole.source,                                             \
                                  (count) ? YYRHSLOC(parts, 1).start : YYRHSLOC(parts, 0).end,      \
                                  YYRHSLOC(parts, count).end})
-#define APPEND(chain, added) ((chain).last = *((chain).last ? &(chain).last->next : &(chain).first) = (added))
+#define APPEND(chain, added)                                                                       \
+    do {                                                                                           \
+        void *appended = (added);                                                                  \
+        if ((chain).last)                                                                          \
+            (chain).last->next = appended;                                                         \
+        else                                                                                       \
+            (chain).first = appended;                                                              \
+        (chain).last = appended;                                                                   \
+    } while (0)
 #define ITEM(kind, span, name, value) item_of(CONTEXT, BFZC_ITEM_##kind, span, name, value)
 #define OPERATOR(op, span, a, b) operator_of(CONTEXT, BFZ_OP_##op, span, a, b)
 
@@ -338,7 +346,8 @@ static int yyreport_syntax_error(const yypcontext_t *parser, void *scanner, stru
     (void)scanner;
     for (int i = yypcontext_expected_tokens(parser, symbols, YYNTOKENS); i-- > 0;) {
         expected[symbols[i]] = true;
-        could_end |= strcmp(yysymbol_name(symbols[i]), "';'") == 0;
+        if (strcmp(yysymbol_name(symbols[i]), "';'") == 0)
+            could_end = true;
     }
     struct bfzc_span span = *yypcontext_location(parser);
     struct bfz_bytes source = span.source->text;

@@ -101,7 +101,7 @@ re\"{INSIDE}\" {
         bfzc_over_limit(yyextra->context, *yylloc, "brackets are nested more than %d deep", BFZC_MAX_NESTING);
     return yytext[0];
 }
-[})\]]          { yyextra->nesting -= yyextra->nesting > 0; return yytext[0]; }
+[})\]]          { if (yyextra->nesting > 0) yyextra->nesting--; return yytext[0]; }
 [-+*/%&|^~!<>=?:;,.] return yytext[0];
 
 '[^'\r\n]*'     return refuse(yyextra, "strings take double quotes");

@@ -100,10 +100,11 @@ struct bfz_buffer *bfzc_buffer_new(struct bfzc_context *context)
 
 bool bfzc_is_out_of_memory(const struct bfzc_context *context)
 {
-    bool failed = context->arena.failed || context->scratch.failed || context->text.failed;
-    for (const struct bfzc_cleanup *cleanup = context->cleanups; cleanup; cleanup = cleanup->next)
-        failed |= cleanup->release == release_buffer && ((const struct bfz_buffer *)cleanup->data)->failed;
-    return failed;
+    for (const struct bfzc_cleanup *cleanup = context->cleanups; cleanup; cleanup = cleanup->next) {
+        if (cleanup->release == release_buffer && ((const struct bfz_buffer *)cleanup->data)->failed)
+            return true;
+    }
+    return context->arena.failed || context->scratch.failed || context->text.failed;
 }
 
 void bfzc_check_memory(struct bfzc_context *context)

@@ -16,7 +16,7 @@ struct bfzc_source {
 };
 
 struct bfzc_span {
-    const struct bfzc_source *source; /* NULL for no place */
+    const struct bfzc_source *source; /* NULL for no location */
     uint32_t start, end;
 };
 
@@ -77,7 +77,7 @@ _Noreturn void bfzc_over_limit(struct bfzc_context *context, struct bfzc_span sp
     BFZ_PRINTF(3);
 /* Uses up some of a quota, and ends the attempt if less is left. */
 void bfzc_spend(struct bfzc_context *context, struct bfzc_span span, enum bfzc_quota quota, uint64_t amount);
-/* Writes the diagnostics in the order of their places. */
+/* Writes the diagnostics in the order of their locations. */
 void bfzc_diagnostics_print(struct bfzc_context *context, FILE *out);
 
 /* "; did you mean 'body'?", or "". */

@@ -61,12 +61,18 @@ void bfzc_over_limit(struct bfzc_context *context, struct bfzc_span span, const 
     longjmp(context->stop, 1);
 }
 
-static int compare_places(const void *left, const void *right)
+/* What has no source comes first. */
+static int rank_of(const struct bfzc_source *source)
+{
+    return source ? (int)source->order : -1;
+}
+
+static int compare_locations(const void *left, const void *right)
 {
     const struct diagnostic *a = left;
     const struct diagnostic *b = right;
     if (a->span.source != b->span.source)
-        return (a->span.source ? (int)a->span.source->order : -1) - (b->span.source ? (int)b->span.source->order : -1);
+        return rank_of(a->span.source) - rank_of(b->span.source);
     if (a->span.start != b->span.start)
         return a->span.start < b->span.start ? -1 : 1;
     return a->order < b->order ? -1 : 1;
@@ -82,12 +88,18 @@ static void print_safely(struct bfz_bytes text, FILE *out)
 {
     for (size_t i = 0; i < text.length; i++) {
         bool is_c1 = text.data[i] == 0xc2 && i + 1 < text.length && text.data[i + 1] < 0xa0;
-        i += is_c1;
-        fputc(text.data[i] == '\t' ? ' ' : is_c1 || iscntrl(text.data[i]) ? '?' : text.data[i], out);
+        if (is_c1) {
+            fputc('?', out);
+            i++;
+        } else if (text.data[i] == '\t') {
+            fputc(' ', out);
+        } else {
+            fputc(iscntrl(text.data[i]) ? '?' : text.data[i], out);
+        }
     }
 }
 
-/* A place in a source. Diagnostics are printed in order, so it only moves forward. */
+/* A position in a source. Diagnostics are printed in order, so it only moves forward. */
 struct cursor {
     const struct bfzc_source *source;
     size_t at, line, column, line_start;
@@ -145,7 +157,7 @@ void bfzc_diagnostics_print(struct bfzc_context *context, FILE *out)
     if (bfzc_is_out_of_memory(context)) {
         fputs("bfzc: error: out of memory\n", out);
     } else if (diagnostics) {
-        qsort(diagnostics, context->diagnostics.count, sizeof *diagnostics, compare_places);
+        qsort(diagnostics, context->diagnostics.count, sizeof *diagnostics, compare_locations);
         for (size_t i = 0; i < context->diagnostics.count; i++) {
             move_to(&cursor, diagnostics[i].span);
             print_diagnostic(&diagnostics[i], &cursor, out);

@@ -124,7 +124,7 @@ extern const char *const bfzc_policy_words[];
 const struct bfzc_kind *bfzc_kind_find(const char *word);
 /* BFZC_OPTION_ID_COUNT if none of `options` is spelled so. */
 enum bfzc_option_id bfzc_option_find(uint64_t options, const char *name);
-/* The place of `word` in a list that ends in NULL, or -1. */
+/* The index of `word` in a list that ends in NULL, or -1. */
 int bfzc_word_find(const char *const *words, const char *word);
 
 #endif

@@ -22,7 +22,7 @@ static struct bfzc_map_entry *find(const struct bfzc_map *map, uint32_t hash, ui
     }
 }
 
-void **bfzc_map_place(struct bfzc_context *context, struct bfzc_map *map, uint32_t group, struct bfz_bytes key)
+void **bfzc_map_slot(struct bfzc_context *context, struct bfzc_map *map, uint32_t group, struct bfz_bytes key)
 {
     if (map->count >= map->capacity / 4 * 3) {
         struct bfzc_map grown = {.count = map->count, .capacity = BFZ_MAX(map->capacity * 2, 8)};

@@ -9,8 +9,8 @@ struct bfzc_map {
     size_t count, capacity;
 };
 
-/* The place of the key's value, which is NULL for a new key. `key` must outlive the map. */
-void **bfzc_map_place(struct bfzc_context *context, struct bfzc_map *map, uint32_t group, struct bfz_bytes key);
+/* Where the key's value is kept, which is NULL for a new key. `key` must outlive the map. */
+void **bfzc_map_slot(struct bfzc_context *context, struct bfzc_map *map, uint32_t group, struct bfz_bytes key);
 /* NULL if the key is not there. */
 void *bfzc_map_get(const struct bfzc_map *map, uint32_t group, struct bfz_bytes key);
 /* Offers every key, which must be a C string, as what was meant. That is slow, so after many it offers none. */

@@ -110,6 +110,32 @@ bool bfzc_is_legible(uint32_t code);
 /* Whether every character is. */
 bool bfzc_is_text(struct bfz_bytes bytes);
 
+/* Whether it is a number, a time or bytes, written out. A broken one counts, so that it draws no second error. */
+static inline bool bfzc_expr_is_literal(const struct bfzc_expr *expr)
+{
+    switch (expr->kind) {
+    case BFZC_EXPR_BROKEN:
+    case BFZC_EXPR_NUMBER:
+    case BFZC_EXPR_REAL:
+    case BFZC_EXPR_TIME:
+    case BFZC_EXPR_BYTES:
+        return true;
+    default:
+        return false;
+    }
+}
+
+/* Whether it stands for bytes of a message. */
+static inline bool bfzc_item_is_field(const struct bfzc_item *item)
+{
+    return item->kind == BFZC_ITEM_FIELD || item->kind == BFZC_ITEM_PLACEMENT || item->kind == BFZC_ITEM_SLOT;
+}
+
+static inline bool bfzc_item_is_rule(const struct bfzc_item *item)
+{
+    return item->kind == BFZC_ITEM_EXPECT || item->kind == BFZC_ITEM_FORBID || item->kind == BFZC_ITEM_CAPTURE;
+}
+
 static inline const char *bfzc_expr_text(const struct bfzc_expr *expr)
 {
     return (const char *)expr->text.data;

@@ -20,9 +20,10 @@ bool bfzc_lower_sent(struct bfzc_program *program, struct bfzc_message *message,
     inner.scope = 0;
     if (!bfzc_resolve(program, message->sent, &inner, &node))
         return true;
-    out->yields = op != BFZ_OP_FIELD                               ? BFZC_NUMBER
-                  : message->sent->nodes[node].kind == BFZ_INTEGER ? BFZC_EITHER
-                                                                   : BFZC_BYTES;
+    if (op != BFZ_OP_FIELD)
+        out->yields = BFZC_NUMBER;
+    else
+        out->yields = message->sent->nodes[node].kind == BFZ_INTEGER ? BFZC_EITHER : BFZC_BYTES;
     out->expr = bfzc_operation(
         program, (struct bfz_expr){.op = BFZ_OP_SENT, .index = (uint32_t)message->sent_values.count}, name->span);
     struct bfz_sent sent = {bfzc_operation(program, (struct bfz_expr){.op = op, .index = node}, name->span),
@@ -63,8 +64,8 @@ static bool read_crc(struct bfzc_program *program, const struct bfzc_expr *argum
 static void give_slot(struct bfzc_program *program, struct bfz_checksum *crc)
 {
     uint64_t key[] = {crc->width, crc->poly, crc->init, crc->reflect};
-    void **shared = bfzc_map_place(program->context, &program->shared_slots, 1,
-                                   bfzc_copy(program->context, bfz_bytes_of(key, sizeof key)));
+    void **shared = bfzc_map_slot(program->context, &program->shared_slots, 1,
+                                  bfzc_copy(program->context, bfz_bytes_of(key, sizeof key)));
     crc->slot = *shared ? ((const struct bfz_checksum *)*shared)->slot : program->protocol.slot_count++;
     *shared = crc;
 }
@@ -102,11 +103,12 @@ static const struct bfz_checksum *algorithm_of(struct bfzc_program *program, con
     } else {
         *checksum = (struct bfzc_checksum){{.size = (uint8_t)custom_size}, name, name, false};
     }
-    bool is_udp = strcmp(name, "udp") == 0;
-    if (strcmp(name, "crc") != 0 && !has_arguments(program, call, is_udp ? 3 : data_count,
-                                                   is_udp       ? "(DATA, SOURCE, DESTINATION)"
-                                                   : data_count ? "(DATA)"
-                                                                : ""))
+    const char *usage = data_count ? "(DATA)" : "";
+    if (strcmp(name, "udp") == 0) {
+        data_count = 3;
+        usage = "(DATA, SOURCE, DESTINATION)";
+    }
+    if (strcmp(name, "crc") != 0 && !has_arguments(program, call, data_count, usage))
         return NULL;
     if (checksum->runtime.width)
         give_slot(program, &checksum->runtime);

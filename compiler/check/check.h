@@ -38,7 +38,7 @@ const struct bfzc_given *bfzc_check_options(struct bfzc_program *program, const 
 void bfzc_check_option_forms(struct bfzc_program *program, const struct bfzc_option *options, uint64_t allowed,
                              const char *owner);
 const struct bfzc_given *bfzc_option(const struct bfzc_given *options, enum bfzc_option_id id);
-/* A count, a time or a word's place. */
+/* A count, a time or a word's index. */
 uint64_t bfzc_option_number(const struct bfzc_given *options, enum bfzc_option_id id, uint64_t otherwise);
 struct bfz_bytes bfzc_option_bytes(const struct bfzc_given *options, enum bfzc_option_id id);
 /* Evaluates `expr`, which must not name fields or variables. Reports why not and returns false. */
@@ -94,7 +94,7 @@ void bfzc_check_fields(struct bfzc_program *program, struct bfzc_message *messag
 struct bfz_bytes bfzc_real_bytes(struct bfzc_program *program, const struct bfzc_field *field,
                                  const struct bfz_node *node, double real, struct bfz_bytes text);
 
-/* cycles.c: reports values that depend on themselves, and marks the widths that must settle. */
+/* cycles.c: reports values that depend on themselves, and marks the self-sized nodes. */
 void bfzc_check_cycles(struct bfzc_program *program, struct bfzc_message *message);
 
 /* reply.c: either item may be NULL. `request` is NULL for the greeting. */

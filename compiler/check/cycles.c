@@ -1,5 +1,5 @@
-/* What each value of a message needs first, as a graph. A cycle through a width is settled by iteration when the
- * message is rendered; any other is an error. */
+/* What each value of a message needs first, as a graph. A cycle through a width makes its node self-sized, and is
+ * solved by iteration when the message is rendered; any other is an error. */
 #include "check/check.h"
 #include "core/basics/expr.h"
 #include "core/cases/case.h"
@@ -163,7 +163,7 @@ static void add_edges_of(struct graph *graph, uint32_t index)
         need_copies(graph, previous, LENGTH);
 
     graph->from = index * ASPECTS + LENGTH;
-    if (node->kind <= BFZ_CHOICE && !node->encoder) {
+    if (bfz_node_is_block(node) && !node->encoder) {
         need_children(graph, index, LENGTH);
     } else if (node->kind == BFZ_REPEAT) {
         need(graph, index, NUMBER);

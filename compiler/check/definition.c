@@ -15,13 +15,13 @@ struct statements {
 
 static void declare_define(struct bfzc_program *program, const struct bfzc_item *item, struct statements *statements)
 {
-    void **place = bfzc_map_place(program->context, &program->defines, 0, bfz_bytes_from_text(item->name));
+    void **slot = bfzc_map_slot(program->context, &program->defines, 0, bfz_bytes_from_text(item->name));
     if (bfzc_is_keyword(item->name))
         bfzc_error(program->context, item->name_span, "bad-name",
                    "'%s' is a word of the language, so a define cannot take it", item->name);
-    else if (*place)
+    else if (*slot)
         bfzc_error(program->context, item->name_span, "duplicate", "there already is a define named '%s'", item->name);
-    *place = (void *)item;
+    *slot = (void *)item;
     *BFZC_ADD(program->context, &statements->defines, const struct bfzc_item *) = item;
     if (bfzc_expr_count(bfzc_expr_items(item->value)) > BFZC_MAX_OPTIONS)
         bfzc_over_limit(program->context, item->name_span, "this define has more than %d parameters", BFZC_MAX_OPTIONS);
@@ -41,11 +41,11 @@ static void load_file(struct bfzc_program *program, const struct bfzc_item *item
         bfzc_read_dictionary(context, source, item->value->span, &statements->dictionary);
     } else if (source) {
         /* Two copies of one C file would define everything twice. */
-        void **known = bfzc_map_place(context, &statements->source_texts, 0, source->text);
+        void **seen = bfzc_map_slot(context, &statements->source_texts, 0, source->text);
         bfzc_spend(context, item->value->span, BFZC_QUOTA_VALUE_BYTES, source->text.length);
-        if (!*known)
+        if (!*seen)
             *BFZC_ADD(context, &program->sources, const struct bfzc_source *) = source;
-        *known = (void *)source;
+        *seen = (void *)source;
     }
 }
 
@@ -57,7 +57,10 @@ static void add_chains(struct bfzc_context *context, const struct bfzc_item *ses
         struct bfzc_item *copy = BFZC_NEW(context, struct bfzc_item);
         *copy = *chain;
         copy->next = NULL;
-        *(statements->last_chain ? &statements->last_chain->next : &statements->session.children) = copy;
+        if (statements->last_chain)
+            statements->last_chain->next = copy;
+        else
+            statements->session.children = copy;
         statements->last_chain = copy;
     }
 }
@@ -92,7 +95,8 @@ static void check_settings(struct bfzc_program *program, const struct bfzc_item 
     const struct bfzc_item *target = single[BFZC_ITEM_TARGET];
     program->protocol.name = single[BFZC_ITEM_PROTOCOL] ? single[BFZC_ITEM_PROTOCOL]->name : name;
     program->protocol.target = target ? bfzc_expr_text(target->value) : NULL;
-    program->has_tls |= program->protocol.target && bfz_url_needs_tls(program->protocol.target);
+    if (program->protocol.target && bfz_url_needs_tls(program->protocol.target))
+        program->has_tls = true;
     if (endian) {
         struct bfzc_expr word = {
             .kind = BFZC_EXPR_NAME, .span = endian->name_span, .text = bfz_bytes_from_text(endian->name)};
@@ -114,10 +118,10 @@ static void check_request(struct bfzc_program *program, const struct bfzc_item *
     struct bfzc_context *context = program->context;
     struct bfzc_message *message = &program->messages[index];
     unsigned errors_before = context->error_count;
-    void **place = bfzc_map_place(context, &program->request_names, 0, bfz_bytes_from_text(item->name));
-    if (*place)
+    void **slot = bfzc_map_slot(context, &program->request_names, 0, bfz_bytes_from_text(item->name));
+    if (*slot)
         bfzc_error(context, item->name_span, "duplicate", "there already is a request named '%s'", item->name);
-    *place = message;
+    *slot = message;
     bfzc_expand(program, message, item, item->name);
     bfzc_check_fields(program, message);
     if (context->error_count == errors_before && !context->incomplete)

@@ -147,9 +147,11 @@ static const struct bfzc_kind *kind_of(struct bfzc_program *program, const struc
 {
     bool is_placement = item->kind == BFZC_ITEM_PLACEMENT;
     *define = is_placement ? bfzc_map_get(&program->defines, 0, bfz_bytes_from_text(item->word)) : NULL;
-    const struct bfzc_kind *kind = *define        ? &bfzc_kinds[BFZC_KIND_BLOCK]
-                                   : is_placement ? NULL
-                                                  : bfzc_kind_find(item->word);
+    const struct bfzc_kind *kind = NULL;
+    if (!is_placement)
+        kind = bfzc_kind_find(item->word);
+    else if (*define)
+        kind = &bfzc_kinds[BFZC_KIND_BLOCK];
     if (!kind)
         refuse_kind(program, item);
     else if (kind->value_type != BFZC_TYPE_NONE && item->children)
@@ -184,10 +186,10 @@ static void expand_field(struct expansion *expansion, const struct bfzc_item *it
     struct bfzc_message *message = expansion->message;
     const struct bfzc_item *define;
     const struct bfzc_kind *kind = kind_of(program, item, &define);
-    if (kind && message->is_layout && kind->reply_options == 0)
+    bool is_misplaced = kind && message->is_layout && kind->reply_options == 0;
+    if (is_misplaced)
         bfzc_error(context, item->span, "not-in-reply", "a reply's layout cannot have a '%s'", item->word);
-    bool is_sound =
-        kind && (!message->is_layout || kind->reply_options) && (!define || can_place(program, item, define, frame));
+    bool is_sound = kind && !is_misplaced && (!define || can_place(program, item, define, frame));
 
     /* What is unsound still takes its name, so that nothing else is reported because of it. */
     uint32_t node = add_node(expansion, is_sound ? kind : &bfzc_kinds[BFZC_KIND_BLOCK], item, parent);

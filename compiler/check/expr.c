@@ -30,16 +30,32 @@ static struct bfz_expr fold(struct bfzc_context *context, const struct bfz_expr 
     return literal;
 }
 
+/* The others are literals, or name what they read by an index. */
+static bool takes_operands(enum bfz_op op)
+{
+    switch (op) {
+    case BFZ_OP_LITERAL:
+    case BFZ_OP_FIELD:
+    case BFZ_OP_VARIABLE:
+    case BFZ_OP_SENT:
+    case BFZ_OP_SIZE:
+    case BFZ_OP_OFFSET:
+    case BFZ_OP_COUNT:
+        return false;
+    default:
+        return true;
+    }
+}
+
 const struct bfz_expr *bfzc_operation(struct bfzc_program *program, struct bfz_expr operation, struct bfzc_span span)
 {
-    bool has_operands = operation.op == BFZ_OP_CHECKSUM || operation.op == BFZ_OP_CHOOSE ||
-                        operation.op == BFZ_OP_TEXT || operation.op == BFZ_OP_JOIN || operation.op >= BFZ_OP_LENGTH;
+    bool has_operands = takes_operands(operation.op);
     if (has_operands && !operation.a)
         return NULL;
     if (operation.op == BFZ_OP_CHOOSE && is_constant(operation.a))
         return bfz_number_is_true(operation.a->number) ? operation.b : operation.c;
-    if (has_operands && !operation.checksum && !operation.pattern && is_constant(operation.a) &&
-        is_constant(operation.b))
+    bool can_fold = has_operands && !operation.checksum && !operation.pattern;
+    if (can_fold && is_constant(operation.a) && is_constant(operation.b))
         operation = fold(program->context, &operation, span);
     struct bfz_expr *copy = BFZC_NEW(program->context, struct bfz_expr);
     *copy = operation;
@@ -54,7 +70,7 @@ const struct bfz_pattern *bfzc_lower_pattern(struct bfzc_program *program, const
         bfzc_error(program->context, expr->span, "wrong-type", "expected a pattern, such as re\"^200\"");
         return NULL;
     }
-    void **shared = bfzc_map_place(program->context, &program->shared_slots, 0, expr->text);
+    void **shared = bfzc_map_slot(program->context, &program->shared_slots, 0, expr->text);
     if (*shared)
         return *shared;
     if (!bfz_pattern_check(expr->text, &offset, &error)) {
@@ -91,7 +107,8 @@ static struct bfzc_typed binary(struct bfzc_program *program, enum bfz_op op, st
                                 struct bfzc_span a_span, struct bfzc_typed b, struct bfzc_span b_span)
 {
     struct bfzc_span span = {a_span.source, a_span.start, b_span.source == a_span.source ? b_span.end : a_span.end};
-    bool on_bytes = (op == BFZ_OP_ADD || op >= BFZ_OP_EQUAL) && (a.yields == BFZC_BYTES || b.yields == BFZC_BYTES);
+    bool takes_bytes = op == BFZ_OP_ADD || bfz_op_is_comparison(op);
+    bool on_bytes = takes_bytes && (a.yields == BFZC_BYTES || b.yields == BFZC_BYTES);
     enum bfzc_yield wanted = on_bytes ? BFZC_BYTES : BFZC_NUMBER;
     const struct bfz_expr *left = coerce(program, a, wanted, a_span);
     const struct bfz_expr *right = coerce(program, b, wanted, b_span);

@@ -303,8 +303,10 @@ static void check_for(const struct subject *it, const struct bfzc_expr *name)
 {
     enum { MOST_NESTED = 32 };
     unsigned nested = 0;
-    for (uint32_t outer = it->node->parent; outer > 0; outer = it->message->nodes[outer].parent)
-        nested += it->message->fields[outer].group > 0;
+    for (uint32_t outer = it->node->parent; outer > 0; outer = it->message->nodes[outer].parent) {
+        if (it->message->fields[outer].group > 0)
+            nested++;
+    }
     if (nested >= MOST_NESTED)
         bfzc_over_limit(it->context, name->span, "'for' is nested more than %d deep", MOST_NESTED);
     uint32_t group;
@@ -321,8 +323,9 @@ static void check_for(const struct subject *it, const struct bfzc_expr *name)
 static void note_inside(const struct bfz_expr *expr, void *data)
 {
     const struct subject *it = data;
-    if (expr->op == BFZ_OP_FIELD || (expr->op == BFZ_OP_SIZE && expr->index != it->index))
-        it->node->read_once |= bfz_node_within(it->message->nodes, expr->index, it->index);
+    bool reads_node = expr->op == BFZ_OP_FIELD || (expr->op == BFZ_OP_SIZE && expr->index != it->index);
+    if (reads_node && bfz_node_within(it->message->nodes, expr->index, it->index))
+        it->node->read_once = true;
 }
 
 static void check_block(struct subject *it)

@@ -38,18 +38,18 @@ bool bfzc_use_function(struct bfzc_program *program, const struct bfzc_expr *use
 {
     struct bfzc_context *context = program->context;
     const char *name = bfzc_expr_text(use);
-    const char *known_type = bfzc_map_get(&program->function_types, 0, use->text);
-    if (known_type && strcmp(known_type, type) != 0)
-        bfzc_error(context, use->span, "wrong-type", "'%s' is used as a %s, so it cannot be a %s too", name, known_type,
-                   type);
-    if (known_type)
+    const char *earlier_type = bfzc_map_get(&program->function_types, 0, use->text);
+    if (earlier_type && strcmp(earlier_type, type) != 0)
+        bfzc_error(context, use->span, "wrong-type", "'%s' is used as a %s, so it cannot be a %s too", name,
+                   earlier_type, type);
+    if (earlier_type)
         return true;
     if (!bfzc_is_name(use->text) || (!mentions(&program->sources, name) && !mentions(&program->linked, name)))
         return false;
     if (is_reserved(name))
         bfzc_error(context, use->span, "bad-name",
                    "'%s' is reserved in the generated C, so no function can have that name", name);
-    *bfzc_map_place(context, &program->function_types, 0, use->text) = (void *)type;
+    *bfzc_map_slot(context, &program->function_types, 0, use->text) = (void *)type;
     *BFZC_ADD(context, &program->functions, struct bfzc_function) = (struct bfzc_function){name, type};
     return true;
 }

@@ -6,7 +6,7 @@
 #include "base/map.h"
 #include "base/tree.h"
 
-/* The value of an option, in whichever member its type uses. A word is its place in the option's list. */
+/* The value of an option, in whichever member its type uses. A word is its index in the option's list. */
 struct bfzc_constant {
     struct bfz_number number;
     double real;

@@ -19,7 +19,7 @@ void bfzc_declare_name(struct bfzc_program *program, struct bfzc_message *messag
     struct bfzc_context *context = program->context;
     uint32_t parent = message->nodes[node].parent;
     struct bfz_bytes name = bfz_bytes_from_text(message->nodes[node].name);
-    void **child = bfzc_map_place(context, &message->children, parent, name);
+    void **child = bfzc_map_slot(context, &message->children, parent, name);
     if (*child) {
         bfzc_error(context, span, "duplicate", "'%s' already has a field named '%s'", message->nodes[parent].name,
                    message->nodes[node].name);
@@ -27,9 +27,14 @@ void bfzc_declare_name(struct bfzc_program *program, struct bfzc_message *messag
     }
     uint32_t *index = *child = BFZC_NEW(context, uint32_t);
     *index = node;
-    void **place = bfzc_map_place(context, &message->names, 0, name);
-    struct bearers *bearers = *place = *place ? *place : BFZC_NEW(context, struct bearers);
-    *(bearers->first ? &bearers->second : &bearers->first) = node;
+    void **slot = bfzc_map_slot(context, &message->names, 0, name);
+    if (!*slot)
+        *slot = BFZC_NEW(context, struct bearers);
+    struct bearers *bearers = *slot;
+    if (bearers->first)
+        bearers->second = node;
+    else
+        bearers->first = node;
 }
 
 static struct bfz_bytes take_part(struct bfz_bytes *rest)

@@ -14,7 +14,7 @@ static bool constant_real(struct bfzc_program *program, const struct bfzc_expr *
     out->real = strtod(text, &end);
     if (digits->kind == BFZC_EXPR_BROKEN)
         return false;
-    if (*end == 0 && end != text && digits->kind <= BFZC_EXPR_BYTES)
+    if (*end == 0 && end != text && bfzc_expr_is_literal(digits))
         return true;
     bfzc_error(program->context, expr->span, "wrong-type", "expected a number such as 1.5");
     return false;
@@ -52,10 +52,10 @@ static bool check_word(struct bfzc_program *program, const struct bfzc_option_sp
         if (*at != '-')
             bfz_buffer_add_byte(&context->text, (uint8_t)(*at >= 'A' && *at <= 'Z' ? *at | 0x20 : *at));
     }
-    int place = bfzc_word_find(spec->words, (const char *)bfzc_take_text(context).data);
-    out->number = bfz_signed(place);
-    if (place >= 0 || expr->kind == BFZC_EXPR_BROKEN)
-        return place >= 0;
+    int index = bfzc_word_find(spec->words, (const char *)bfzc_take_text(context).data);
+    out->number = bfz_signed(index);
+    if (index >= 0 || expr->kind == BFZC_EXPR_BROKEN)
+        return index >= 0;
     bfzc_error(context, expr->span, "bad-option", "'%s' must be %s", spec->name, bfzc_words_text(context, spec->words));
     return false;
 }
@@ -85,8 +85,10 @@ static bool check_values(struct bfzc_program *program, const struct bfzc_option 
     given->span = option->value->span;
     given->count = spec->is_list ? bfzc_expr_count(item) : 1;
     given->values = bfzc_new(program->context, given->count, sizeof *given->values);
-    for (size_t i = 0; i < given->count; i++, item = item->next)
-        valid &= check_value(program, spec, item, &given->values[i]);
+    for (size_t i = 0; i < given->count; i++, item = item->next) {
+        if (!check_value(program, spec, item, &given->values[i]))
+            valid = false;
+    }
     return valid;
 }
 

@@ -17,9 +17,9 @@ static bool has_fields(const struct bfzc_item *reply)
 static void check_policy(struct bfzc_program *program, const struct bfzc_item *item, struct bfz_reply *reply)
 {
     struct bfzc_context *context = program->context;
-    int policy = item->word         ? bfzc_word_find(bfzc_policy_words, item->word)
-                 : has_fields(item) ? BFZ_REPLY_LAYOUT
-                                    : BFZ_REPLY_ANY;
+    int policy = has_fields(item) ? BFZ_REPLY_LAYOUT : BFZ_REPLY_ANY;
+    if (item->word)
+        policy = bfzc_word_find(bfzc_policy_words, item->word);
     struct bfzc_constant value = {0};
     if (policy < 0) {
         struct bfz_guess guess = {.typed = item->word};
@@ -53,7 +53,8 @@ static void apply_options(struct bfzc_program *program, const struct bfzc_item *
         item ? bfzc_check_options(program, item->options, BFZC_REPLY_OPTIONS, "a reply") : NULL;
     reply->timeout_ms = (uint32_t)bfzc_option_number(options, BFZC_OPTION_TIMEOUT, reply->timeout_ms);
     reply->max_bytes = (uint32_t)bfzc_option_number(options, BFZC_OPTION_MAX_BYTES, reply->max_bytes);
-    reply->keep_open |= bfzc_option(options, BFZC_OPTION_KEEP_OPEN) != NULL;
+    if (bfzc_option(options, BFZC_OPTION_KEEP_OPEN))
+        reply->keep_open = true;
 }
 
 /* A rule as its author would know it: its own words, and where a line would break, a space. */
@@ -140,14 +141,17 @@ const struct bfz_reply *bfzc_check_reply(struct bfzc_program *program, const str
             bfzc_spend(context, item->span, BFZC_QUOTA_PLACED_TERMS, sources[i] != policy);
             if (sources[i] != own && !is_inherited(item, has_own_policy, has_own_expect))
                 continue;
-            reply->start_tls |= item->kind == BFZC_ITEM_START_TLS;
-            program->has_tls |= reply->start_tls;
-            if (item->kind < BFZC_ITEM_EXPECT || item->kind > BFZC_ITEM_CAPTURE)
+            if (item->kind == BFZC_ITEM_START_TLS) {
+                reply->start_tls = true;
+                program->has_tls = true;
+            }
+            if (!bfzc_item_is_rule(item))
                 continue;
             struct bfzc_item placed = bfzc_expand_statement(context, item);
             struct bfz_rule rule = check_rule(program, &layout, &placed);
             *BFZC_ADD(context, &rules, struct bfz_rule) = rule;
-            reply->nodes = rule.expr ? layout.nodes : reply->nodes;
+            if (rule.expr)
+                reply->nodes = layout.nodes;
         }
     }
     if (reply->policy == BFZ_REPLY_NONE && (rules.count || layout.count > 1))

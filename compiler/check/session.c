@@ -8,7 +8,7 @@ struct edge {
     struct bfzc_span span;
 };
 
-/* A place on a [finish] chain. */
+/* A position on a [finish] chain. */
 struct stop {
     const struct bfzc_list *chain; /* uint32_t: its requests */
     size_t at;
@@ -78,7 +78,7 @@ static void add_edge(struct session *session, uint32_t from, struct edge edge)
     if (session->edges.count == BFZC_MAX_PATHS)
         bfzc_over_limit(context, session->span, "the session has more than %d edges, and so paths", BFZC_MAX_PATHS);
     struct edge *added = memcpy(BFZC_NEW(context, struct edge), &edge, sizeof edge);
-    *bfzc_map_place(context, &session->edges, from, bfz_bytes_of(&added->to, sizeof added->to)) = added;
+    *bfzc_map_slot(context, &session->edges, from, bfz_bytes_of(&added->to, sizeof added->to)) = added;
     *BFZC_ADD(context, &session->vertices[from].edges, struct edge *) = added;
     session->vertices[edge.to].has_incoming = true;
 }

@@ -18,14 +18,14 @@ struct bfzc_variable *bfzc_find_variable(struct bfzc_program *program, const cha
 static struct bfzc_variable *add_variable(struct bfzc_program *program, struct bfz_variable declared,
                                           struct bfzc_span span)
 {
-    void **place = bfzc_map_place(program->context, &program->variable_names, 0, bfz_bytes_from_text(declared.name));
-    struct bfzc_variable *variable = *place;
+    void **slot = bfzc_map_slot(program->context, &program->variable_names, 0, bfz_bytes_from_text(declared.name));
+    struct bfzc_variable *variable = *slot;
     if (variable) {
         bfzc_error(program->context, span, "duplicate", "$%s is %s", declared.name,
                    variable->span.source ? "declared twice" : "built in");
         return variable;
     }
-    variable = *place = BFZC_NEW(program->context, struct bfzc_variable);
+    variable = *slot = BFZC_NEW(program->context, struct bfzc_variable);
     *variable = (struct bfzc_variable){.span = span, .index = (uint32_t)program->variables.count};
     *BFZC_ADD(program->context, &program->variables, struct bfz_variable) = declared;
     return variable;
@@ -57,9 +57,9 @@ void bfzc_warn_of_variables(struct bfzc_program *program)
         const struct bfzc_variable *variable = bfzc_map_get(&program->variable_names, 0, bfz_bytes_from_text(name));
         const char *quoted = bfzc_format(program->context, "\"%s\"", name);
         bool in_c = false;
-        for (size_t j = 0; j < program->sources.count; j++)
-            in_c |= strstr((const char *)((const struct bfzc_source **)program->sources.items)[j]->text.data, quoted) !=
-                    NULL;
+        const struct bfzc_source **sources = program->sources.items;
+        for (size_t j = 0; j < program->sources.count && !in_c; j++)
+            in_c = strstr((const char *)sources[j]->text.data, quoted) != NULL;
         if (!in_c && !variable->is_used)
             bfzc_warning(program->context, variable->span, "unused-variable", "$%s is never %s", name,
                          variable->is_captured ? "used" : "captured or used");

@@ -54,6 +54,14 @@ static bool read_number(struct bfzc_context *context, const char *option, uint64
     return true;
 }
 
+/* For what getopt_long returns in place of one of our options. */
+static const char *complaint_about(int option)
+{
+    if (option == 1)
+        return "unexpected argument";
+    return option == ':' ? "a value is missing after" : "unknown option";
+}
+
 /* Returns whether there is work to do. */
 static bool read_arguments(struct bfzc_context *context, int argc, char **argv, struct conversion *it)
 {
@@ -84,11 +92,7 @@ static bool read_arguments(struct bfzc_context *context, int argc, char **argv, 
         else if (option == 'p')
             is_sound = it->has_port = read_number(context, "--ui-port", 0, UINT16_MAX, &it->port);
         else
-            is_sound = misused(context, bfzc_format(context, "%s '%s'",
-                                                    option == 1     ? "unexpected argument"
-                                                    : option == ':' ? "a value is missing after"
-                                                                    : "unknown option",
-                                                    argv[optind - 1]));
+            is_sound = misused(context, bfzc_format(context, "%s '%s'", complaint_about(option), argv[optind - 1]));
     }
     it->script_arguments = argv + optind;
     return is_sound;
@@ -98,7 +102,11 @@ static bool read_arguments(struct bfzc_context *context, int argc, char **argv, 
 static int output_format(struct bfzc_context *context, const struct conversion *it)
 {
     int named = bfzc_format_named(bfzc_extension(it->output));
-    int asked = it->format ? bfzc_format_named(it->format) : strcmp(it->output, "-") == 0 ? BFZC_FORMAT_BFZ : named;
+    int asked = named;
+    if (it->format)
+        asked = bfzc_format_named(it->format);
+    else if (strcmp(it->output, "-") == 0)
+        asked = BFZC_FORMAT_BFZ;
     if (asked < 0)
         misused(context, it->format ? "--to takes bfz, yaml or json"
                                     : "the output's name must end in .bfz, .yaml, .yml or .json");

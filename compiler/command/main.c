@@ -111,8 +111,11 @@ static bool read_arguments(struct bfzc_context *context, struct job *job)
     optind = job->command ? 2 : 1;
     if (job->command == CONVERT)
         return true;
-    for (int option; !(job->command == RUN && invocation->definition) &&
-                     (option = getopt_long(job->argc, job->argv, "-:ho:", options, NULL)) != -1;) {
+    /* What follows the definition of `run` is for the fuzzer. */
+    while (job->command != RUN || !invocation->definition) {
+        int option = getopt_long(job->argc, job->argv, "-:ho:", options, NULL);
+        if (option == -1)
+            break;
         if (option == 'h' || option == 'V') {
             fputs(option == 'h' ? commands[job->command].help : "bfzc " BFZ_VERSION "\n", stdout);
             bfzc_flush_output(context);
@@ -138,8 +141,13 @@ static bool read_arguments(struct bfzc_context *context, struct job *job)
     }
     invocation->run_arguments = job->argv + optind;
     /* The fuzzer is built for this one command, so its target says whether it needs TLS. */
-    for (char **word = invocation->run_arguments; job->command == RUN && *word; word++)
-        invocation->has_tls |= bfz_url_needs_tls(*word + (strncmp(*word, "--target=", 9) == 0 ? 9 : 0));
+    for (char **word = invocation->run_arguments; job->command == RUN && *word; word++) {
+        const char *url = *word;
+        if (bfz_bytes_start_with(bfz_bytes_from_text(url), "--target="))
+            url += strlen("--target=");
+        if (bfz_url_needs_tls(url))
+            invocation->has_tls = true;
+    }
     for (; job->command != RUN && optind < job->argc; optind++) {
         if (!take_operand(context, job, job->argv[optind]))
             return false;

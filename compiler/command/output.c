@@ -80,7 +80,10 @@ static void add_make_word(struct bfzc_context *context, struct bfz_buffer *out, 
         bfzc_error(context, BFZC_NOWHERE, "unwritable-file", "a depfile cannot name '%s', which has a line break",
                    path);
     for (const char *at = path; *at; at++) {
-        bfz_buffer_add_text(out, *at == '$' ? "$" : strchr(" \t#:", *at) ? "\\" : "");
+        if (*at == '$')
+            bfz_buffer_add_byte(out, '$');
+        else if (strchr(" \t#:", *at))
+            bfz_buffer_add_byte(out, '\\');
         bfz_buffer_add_byte(out, (uint8_t)*at);
     }
 }

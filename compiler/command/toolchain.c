@@ -71,7 +71,7 @@ static void add_flags(const struct description *description, const char *field, 
 /* `folder` is an installation's prefix or its library folder. NULL if it has no runtime. */
 static const char *search(struct bfzc_context *context, const char *folder)
 {
-    static const char *const places[] = {".", "lib", "lib64", "lib/*"};
+    static const char *const folders[] = {".", "lib", "lib64", "lib/*"};
     const char *found = NULL;
     context->text.length = 0;
     for (const char *at = folder; *at; at++) {
@@ -79,9 +79,9 @@ static const char *search(struct bfzc_context *context, const char *folder)
         bfz_buffer_add_byte(&context->text, (uint8_t)*at);
     }
     const char *escaped = (const char *)bfzc_take_text(context).data;
-    for (size_t i = 0; i < BFZ_COUNT_OF(places) && !found; i++) {
+    for (size_t i = 0; i < BFZ_COUNT_OF(folders) && !found; i++) {
         glob_t matches = {0};
-        int status = glob(bfzc_format(context, "%s/%s/libbfz.a", escaped, places[i]), 0, NULL, &matches);
+        int status = glob(bfzc_format(context, "%s/%s/libbfz.a", escaped, folders[i]), 0, NULL, &matches);
         if (status == GLOB_NOSPACE)
             bfzc_out_of_memory(context);
         if (status == 0)

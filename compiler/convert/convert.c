@@ -76,21 +76,21 @@ static void move_names(struct bfzc_context *context, struct bfzc_item *items, co
 
 /* YAML and JSON have all their includes in one place, yet cases follow the order of requests, chains and
  * dictionaries. So an include that comes after one of those gives way to its statements. */
-static void inline_late_includes(struct bfzc_item **place)
+static void inline_late_includes(struct bfzc_item **link)
 {
-    for (bool is_late = false; *place;) {
-        struct bfzc_item *item = *place;
-        is_late |=
-            item->kind == BFZC_ITEM_REQUEST || item->kind == BFZC_ITEM_SESSION || item->kind == BFZC_ITEM_DICTIONARY;
+    for (bool is_late = false; *link;) {
+        struct bfzc_item *item = *link;
+        if (item->kind == BFZC_ITEM_REQUEST || item->kind == BFZC_ITEM_SESSION || item->kind == BFZC_ITEM_DICTIONARY)
+            is_late = true;
         if (!is_late || item->kind != BFZC_ITEM_INCLUDE) {
-            place = &item->next;
+            link = &item->next;
             continue;
         }
         struct bfzc_item **end = &item->children;
         while (*end)
             end = &(*end)->next;
         *end = item->next;
-        *place = item->children;
+        *link = item->children;
     }
 }
 
@@ -115,7 +115,7 @@ struct bfzc_converted bfzc_convert_finish(struct bfzc_context *context, struct b
     struct bfzc_program *program = new_program(context);
     bfzc_spend(context, BFZC_NOWHERE, BFZC_QUOTA_FILE_BYTES, text.length);
     bfzc_compile_tree(program, bfzc_read_loaded(context, source), "converted");
-    /* Its warnings are about a text that the user has not seen; `bfzc check` gives them with their places. */
+    /* Its warnings are about a text that the user has not seen; `bfzc check` gives them with their locations. */
     if (context->error_count == 0)
         context->diagnostics.count = earlier;
     return (struct bfzc_converted){text, program};

@@ -69,10 +69,10 @@ void bfzc_write_file_name(struct bfz_buffer *out, const struct bfzc_source *sour
 
 static size_t line_of(struct bfzc_writer *writer, struct bfzc_span span)
 {
-    void **place = bfzc_map_place(writer->context, &writer->lines, span.source->order, bfz_bytes_of(NULL, 0));
-    struct bfzc_list *breaks = *place;
+    void **slot = bfzc_map_slot(writer->context, &writer->lines, span.source->order, bfz_bytes_of(NULL, 0));
+    struct bfzc_list *breaks = *slot;
     if (!breaks) {
-        breaks = *place = BFZC_NEW(writer->context, struct bfzc_list);
+        breaks = *slot = BFZC_NEW(writer->context, struct bfzc_list);
         for (uint32_t at = 0; at < span.source->text.length; at++) {
             if (span.source->text.data[at] == '\n')
                 *BFZC_ADD(writer->context, breaks, uint32_t) = at;
@@ -89,7 +89,7 @@ static size_t line_of(struct bfzc_writer *writer, struct bfzc_span span)
     return passed + 1;
 }
 
-void bfzc_write_place(struct bfzc_writer *writer, struct bfz_buffer *out, struct bfzc_span span)
+void bfzc_write_location(struct bfzc_writer *writer, struct bfz_buffer *out, struct bfzc_span span)
 {
     if (!span.source)
         return;

@@ -116,9 +116,11 @@ static void add_message(SHA2_CTX *digest, const struct bfzc_message *message)
 
 static void add_reply(SHA2_CTX *digest, const struct bfz_reply *reply)
 {
-    add_text(digest, !reply ? NULL : reply->policy == BFZ_REPLY_LAYOUT ? "{}" : bfzc_policy_words[reply->policy]);
-    if (!reply)
+    if (!reply) {
+        add_text(digest, NULL);
         return;
+    }
+    add_text(digest, reply->policy == BFZ_REPLY_LAYOUT ? "{}" : bfzc_policy_words[reply->policy]);
     const uint64_t counts[] = {reply->fixed,     reply->timeout_ms, reply->max_bytes,
                                reply->keep_open, reply->start_tls,  reply->rule_count};
     for (size_t i = 0; i < BFZ_COUNT_OF(counts); i++)

@@ -25,7 +25,7 @@ const char *bfzc_share(struct bfzc_writer *writer, const char *type, const char 
     if (name || length == 0)
         return name;
     name = bfzc_format(context, "bfzc_%s_%zu", stem, writer->shared_names.count + 1);
-    *bfzc_map_place(context, &writer->shared_names, 0, bfzc_copy(context, bfz_buffer_bytes(items))) = (void *)name;
+    *bfzc_map_slot(context, &writer->shared_names, 0, bfzc_copy(context, bfz_buffer_bytes(items))) = (void *)name;
     bfz_buffer_printf(writer->shared, "static const %s %s[] = {", type, name);
     bfz_buffer_append(writer->shared, items->data, length);
     bfz_buffer_add_text(writer->shared, items->data[0] == '\n' ? "\n};\n" : "};\n");
@@ -35,7 +35,8 @@ const char *bfzc_share(struct bfzc_writer *writer, const char *type, const char 
 /* Parts short items, and starts a new line now and then. */
 static void separate(struct bfz_buffer *out, size_t index)
 {
-    bfz_buffer_add_text(out, index == 0 ? "" : index % 10 ? ", " : "," NEXT_ITEM);
+    if (index > 0)
+        bfz_buffer_add_text(out, index % 10 ? ", " : "," NEXT_ITEM);
 }
 
 const char *bfzc_share_values(struct bfzc_writer *writer, const struct bfz_bytes *values, size_t count)
@@ -190,7 +191,7 @@ void bfzc_write_nodes(struct bfzc_writer *writer, struct bfz_buffer *out, const 
         bfz_buffer_printf(out, "[%u] = ", index);
         write_node(writer, out, &nodes[index], fields ? &fields[index] : NULL);
         if (fields)
-            bfzc_write_place(writer, out, fields[index].span);
+            bfzc_write_location(writer, out, fields[index].span);
     }
 }
 

@@ -24,7 +24,7 @@ const char *bfzc_identifier(struct bfzc_context *context, const char *text);
 /* The file's name without its folder, safe in a comment or a string. */
 void bfzc_write_file_name(struct bfz_buffer *out, const struct bfzc_source *source);
 /* A comment that gives the file and line. */
-void bfzc_write_place(struct bfzc_writer *writer, struct bfz_buffer *out, struct bfzc_span span);
+void bfzc_write_location(struct bfzc_writer *writer, struct bfz_buffer *out, struct bfzc_span span);
 
 /* These write `, .name = value`, or nothing for a zero. */
 void bfzc_member_count(struct bfz_buffer *out, const char *name, uint64_t count);

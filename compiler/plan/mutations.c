@@ -10,8 +10,8 @@ static void favour(struct bfzc_context *context, struct bfz_mutations *mutations
     uint64_t *favourites = mutations->favourites ? (uint64_t *)mutations->favourites
                                                  : bfzc_new(context, MOST_FAVOURITES, sizeof *favourites);
     bool is_new = mutation < mutations->count && mutations->favourite_count < MOST_FAVOURITES;
-    for (uint32_t i = 0; i < mutations->favourite_count; i++)
-        is_new &= favourites[i] != mutation;
+    for (uint32_t i = 0; i < mutations->favourite_count && is_new; i++)
+        is_new = favourites[i] != mutation;
     if (is_new)
         favourites[mutations->favourite_count++] = mutation;
     mutations->favourites = favourites;
@@ -178,12 +178,12 @@ static const struct bfz_mutations *shared_catalog(struct bfzc_program *program, 
     bfz_buffer_add(&context->text, node->pad);
     bfz_buffer_add(&context->text, node->value);
     struct bfz_bytes key = bfzc_take_text(context);
-    void **place = mutations->value_count ? &unshared : bfzc_map_place(context, shared, 0, key);
-    if (!*place) {
+    void **slot = mutations->value_count ? &unshared : bfzc_map_slot(context, shared, 0, key);
+    if (!*slot) {
         plan_catalog(program, node, mutations);
-        *place = mutations;
+        *slot = mutations;
     }
-    return *place;
+    return *slot;
 }
 
 void bfzc_plan_mutations(struct bfzc_program *program, struct bfzc_message *message, uint32_t index,

@@ -57,7 +57,7 @@ static bool observe_normal(struct bfzc_program *program, struct bfz_renderer *re
         const char *problem =
             bfzc_format(context, "'%s' cannot be sent even unmutated: %s%s", message->nodes->name,
                         bfz_render_status_text(status), status == BFZ_RENDER_TOO_LARGE ? " of 16 MiB" : "");
-        if (status != BFZ_RENDER_UNSETTLED)
+        if (status != BFZ_RENDER_NO_STABLE_WIDTH)
             bfzc_over_limit(context, message->fields->span, "%s", problem);
         bfzc_error(context, message->fields->span, "cycle", "%s", problem);
         return false;

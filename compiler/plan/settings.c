@@ -1,4 +1,5 @@
 /* Works out what the fields in a condition must be for it to hold. */
+#include "core/basics/expr.h"
 #include "core/basics/number.h"
 #include "plan/plan.h"
 
@@ -17,13 +18,13 @@ static bool is_settable(const struct solver *solver, const struct bfz_expr *expr
 /* The last setting of a field is the one that counts. Each nests in the generated C, so there can only be few. */
 static void add_setting(struct solver *solver, struct bfz_setting setting)
 {
-    const struct bfz_setting **place = &solver->settings;
+    const struct bfz_setting **link = &solver->settings;
     int count = 0;
-    for (; *place && (*place)->node != setting.node; count++)
-        place = &((struct bfz_setting *)*place)->next;
+    for (; *link && (*link)->node != setting.node; count++)
+        link = &((struct bfz_setting *)*link)->next;
     if (count == BFZC_MAX_NESTING)
         return;
-    *place = *place ? (*place)->next : NULL;
+    *link = *link ? (*link)->next : NULL;
     struct bfz_setting *added = BFZC_NEW(solver->context, struct bfz_setting);
     *added = setting;
     added->next = solver->settings;
@@ -53,7 +54,7 @@ static bool set_bytes(struct solver *solver, const struct bfz_expr *field, struc
     if (!is_settable(solver, field, BFZ_DATA) || (order < 0 && bytes.length == 0))
         return false;
     text->length = 0;
-    bfz_buffer_add(text, bfz_bytes_slice(bytes, 0, bytes.length - (order < 0)));
+    bfz_buffer_add(text, bfz_bytes_slice(bytes, 0, order < 0 ? bytes.length - 1 : bytes.length));
     bfz_buffer_add_text(text, order > 0 ? "A" : "");
     add_setting(solver, (struct bfz_setting){.node = field->index, .bytes = bfzc_take_text(solver->context)});
     return true;
@@ -88,7 +89,7 @@ static bool solve(struct solver *solver, const struct bfz_expr *expr, bool wante
         bool has_first = solve(solver, expr->a, wanted);
         return solve(solver, expr->b, wanted) && has_first;
     }
-    if (expr->op >= BFZ_OP_EQUAL)
+    if (bfz_op_is_comparison(expr->op))
         return solve_comparison(solver, expr, wanted);
     return set_number(solver, expr, wanted && expr->op == BFZ_OP_BIT_AND ? expr->b->number : bfz_unsigned(wanted));
 }

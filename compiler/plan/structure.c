@@ -7,7 +7,7 @@
 enum { MOST_ARGUMENTS = 40, MOST_REPEATED_BYTES = 256 << 10, MOST_OUTGROWING_FIELDS = 8 };
 
 /* Where a node stands in the normal message. */
-struct place {
+struct situation {
     bool is_sent;    /* normally, or as an alternative */
     bool is_encoded; /* inside an encoded block or a `let`, so that it has no offset on the wire */
     bool is_covered; /* by a size, a checksum or an encoder */
@@ -19,7 +19,7 @@ struct planner {
     struct bfzc_context *context;
     const struct bfzc_message *message;
     const struct bfz_node *nodes;
-    struct place *places;
+    struct situation *situations;
     struct bfzc_runs runs;
     uint32_t measured; /* by the expression last visited, or UINT32_MAX */
     bool is_measure;
@@ -33,8 +33,8 @@ static void add(struct planner *planner, uint32_t node, enum bfz_edit_op op, int
     size_t kept_count = 0;
     for (size_t i = 0; i < count; i++) {
         bool is_wanted = offered[i] >= least && offered[i] <= most && (offered[i] != 0 || least >= 0);
-        for (size_t j = 0; j < kept_count; j++)
-            is_wanted &= kept[j] != offered[i];
+        for (size_t j = 0; j < kept_count && is_wanted; j++)
+            is_wanted = kept[j] != offered[i];
         if (is_wanted)
             kept[kept_count++] = offered[i];
     }
@@ -59,12 +59,12 @@ static void add_counted(struct planner *planner, uint32_t node, enum bfz_edit_op
 static void note_reads(const struct bfz_expr *expr, void *data)
 {
     struct planner *planner = data;
-    planner->is_measure |=
-        expr->op == BFZ_OP_SIZE || expr->op == BFZ_OP_COUNT || expr->op == BFZ_OP_OFFSET || expr->op == BFZ_OP_LENGTH;
+    if (expr->op == BFZ_OP_SIZE || expr->op == BFZ_OP_COUNT || expr->op == BFZ_OP_OFFSET || expr->op == BFZ_OP_LENGTH)
+        planner->is_measure = true;
     if (expr->op == BFZ_OP_SIZE)
         planner->measured = expr->index;
     if (expr->op == BFZ_OP_SIZE || expr->op == BFZ_OP_FIELD)
-        planner->places[expr->index].is_covered = true;
+        planner->situations[expr->index].is_covered = true;
 }
 
 static void look_at_value(struct planner *planner, uint32_t node)
@@ -74,26 +74,28 @@ static void look_at_value(struct planner *planner, uint32_t node)
     bfz_expr_visit(planner->nodes[node].expr, note_reads, planner);
 }
 
-static void find_places(struct planner *planner)
+static void find_situations(struct planner *planner)
 {
     const struct bfz_node *nodes = planner->nodes;
-    struct place *places = planner->places;
+    struct situation *situations = planner->situations;
     for (uint32_t node = 0; node < nodes->end; node++)
         look_at_value(planner, node);
-    places->is_sent = places->is_first = true;
+    situations->is_sent = situations->is_first = true;
     for (uint32_t node = 1; node < nodes->end; node++) {
         uint32_t parent = nodes[node].parent;
-        places[node].is_sent = places[parent].is_sent && !planner->message->fields[node].hidden &&
-                               (!nodes[node].off_wire || nodes[node].copied);
-        places[node].is_encoded = places[parent].is_encoded || nodes[parent].encoder || nodes[node].off_wire;
-        places[node].is_covered |= places[parent].is_covered || nodes[parent].encoder;
-        places[node].is_first = places[parent].is_first && (node == parent + 1 || nodes[parent].kind == BFZ_CHOICE);
+        situations[node].is_sent = situations[parent].is_sent && !planner->message->fields[node].hidden &&
+                                   (!nodes[node].off_wire || nodes[node].copied);
+        situations[node].is_encoded = situations[parent].is_encoded || nodes[parent].encoder || nodes[node].off_wire;
+        if (situations[parent].is_covered || nodes[parent].encoder)
+            situations[node].is_covered = true;
+        situations[node].is_first =
+            situations[parent].is_first && (node == parent + 1 || nodes[parent].kind == BFZ_CHOICE);
     }
 }
 
 static bool is_editable(const struct planner *planner, uint32_t node)
 {
-    return planner->places[node].is_sent && !planner->message->fields[node].is_const;
+    return planner->situations[node].is_sent && !planner->message->fields[node].is_const;
 }
 
 /* Data a little longer or shorter, or much longer: first with its sizes right, then with each size left as it was. */
@@ -101,8 +103,8 @@ static void add_growth(struct planner *planner)
 {
     const struct bfz_node *nodes = planner->nodes;
     for (uint32_t node = 0; node <= nodes->end; node++) {
-        planner->places[node].grow_run = (uint32_t)planner->runs.list.count;
-        if (node < nodes->end && nodes[node].kind == BFZ_DATA && planner->places[node].is_covered &&
+        planner->situations[node].grow_run = (uint32_t)planner->runs.list.count;
+        if (node < nodes->end && nodes[node].kind == BFZ_DATA && planner->situations[node].is_covered &&
             is_editable(planner, node))
             ADD(node, GROW, -(int64_t)planner->message->fields[node].normal_length, INT32_MAX, 1, 300, -1, 4, 64, 5000);
     }
@@ -110,9 +112,9 @@ static void add_growth(struct planner *planner)
         look_at_value(planner, node);
         if (nodes[node].kind != BFZ_INTEGER || planner->measured == UINT32_MAX || !is_editable(planner, node))
             continue;
-        uint32_t first = planner->places[planner->measured].grow_run;
+        uint32_t first = planner->situations[planner->measured].grow_run;
         uint32_t count =
-            BFZ_MIN(planner->places[nodes[planner->measured].end].grow_run - first, MOST_OUTGROWING_FIELDS);
+            BFZ_MIN(planner->situations[nodes[planner->measured].end].grow_run - first, MOST_OUTGROWING_FIELDS);
         bfzc_add_run(
             planner->context, &planner->runs,
             (struct bfz_run){.count = 1, .node = node, .op = BFZ_EDIT_KEEP, .inner = first, .inner_count = count},
@@ -141,7 +143,7 @@ static void add_rearrangements(struct planner *planner, uint32_t node, int64_t l
     uint32_t next = nodes[node].end;
     int64_t most = BFZ_MAX(MOST_REPEATED_BYTES / length, 2);
     add_counted(planner, node, BFZ_EDIT_DROP, 1);
-    if (nodes[node].kind <= BFZ_CHOICE)
+    if (bfz_node_is_block(&nodes[node]))
         ADD(node, TIMES, 2, most, 2, 300, 3, 9, 17, 33, 65, 129, 1025, 5000);
     else
         ADD(node, TIMES, 2, most, 2, 300);
@@ -153,13 +155,13 @@ static void add_rearrangements(struct planner *planner, uint32_t node, int64_t l
 /* The message ends, or pauses, at and inside a stretch that the definition does not divide. */
 static void add_cuts(struct planner *planner, uint32_t node, int64_t length)
 {
-    const struct place *place = &planner->places[node];
-    int64_t least = place->is_first;
-    if (!place->is_encoded) {
+    const struct situation *situation = &planner->situations[node];
+    int64_t least = situation->is_first ? 1 : 0;
+    if (!situation->is_encoded) {
         ADD(node, CHOP, least, length - 1, 0, length - 1, 1, length / 2, 2, 3);
         ADD(node, SPLIT, least, length - 1, 0, 1);
     }
-    if (!place->is_covered || planner->nodes[node].kind == BFZ_BLOCK || planner->nodes[node].kind == BFZ_CHOICE)
+    if (!situation->is_covered || bfz_node_is_block(&planner->nodes[node]))
         return;
     ADD(node, CUT, least, length - 1, 0, length - 1, 1, length / 2);
     if (planner->nodes[planner->nodes[node].parent].end < planner->nodes->end)
@@ -185,15 +187,16 @@ static void add_edits_of(struct planner *planner, uint32_t node, const struct bf
     }
     if (is_editable(planner, node))
         add_number_edits(planner, node);
-    if (!planner->places[node].is_sent || nodes[nodes[node].parent].kind == BFZ_BITS || nodes[node].off_wire)
+    if (!planner->situations[node].is_sent || nodes[nodes[node].parent].kind == BFZ_BITS || nodes[node].off_wire)
         return;
     if (!field->is_const && length > 0)
         add_rearrangements(planner, node, length);
-    if (!planner->message->fields[nodes[node].parent].is_const &&
-        (nodes[node].kind >= BFZ_BITS || nodes[node].encoder || field->is_const))
+    bool is_undivided = !bfz_node_is_block(&nodes[node]) || nodes[node].encoder || field->is_const;
+    if (is_undivided && !planner->message->fields[nodes[node].parent].is_const)
         add_cuts(planner, node, length);
-    if (field->kind->id == BFZC_KIND_STRING && !field->is_const && !planner->places[node].is_encoded &&
-        !nodes[node].has_size && nodes[node].charset == BFZ_UTF8)
+    bool is_text = field->kind->id == BFZC_KIND_STRING && nodes[node].charset == BFZ_UTF8;
+    bool can_grow = !field->is_const && !nodes[node].has_size;
+    if (is_text && can_grow && !planner->situations[node].is_encoded)
         ADD(node, LINE, length + 1, nodes[node].has_max_len ? nodes[node].max_len : INT32_MAX, AROUND(256), AROUND(512),
             AROUND(1024), AROUND(128), AROUND(64), AROUND(1000), AROUND(2048), AROUND(4096), AROUND(8192));
 }
@@ -242,8 +245,8 @@ struct bfz_runs bfzc_plan_structure(struct bfzc_program *program, uint32_t reque
     struct planner planner = {.context = program->context, .message = message, .nodes = message->nodes};
     if (message->fields->is_const)
         return (struct bfz_runs){0};
-    planner.places = bfzc_new(program->context, message->count + 1, sizeof *planner.places);
-    find_places(&planner);
+    planner.situations = bfzc_new(program->context, message->count + 1, sizeof *planner.situations);
+    find_situations(&planner);
     add_growth(&planner);
     for (uint32_t node = 1; node < message->count; node++)
         add_edits_of(&planner, node, fields);

@@ -154,7 +154,7 @@ const char *bfzc_unique_name(struct bfzc_context *context, struct bfzc_map *take
     while (repeats && bfzc_map_get(taken, scope, bfz_bytes_from_text(name)))
         name = bfzc_format(context, "%s_%u", stem, ++*repeats + 1);
     unsigned *own_repeats = BFZC_NEW(context, unsigned);
-    *bfzc_map_place(context, taken, scope, bfz_bytes_from_text(name)) = own_repeats;
+    *bfzc_map_slot(context, taken, scope, bfz_bytes_from_text(name)) = own_repeats;
     return name;
 }
 
@@ -163,7 +163,7 @@ static void count_names(struct bfzc_context *context, struct bfzc_item *items, s
 {
     for (struct bfzc_item *item = items; item; item = item->next) {
         struct bfz_bytes name = bfz_bytes_from_text(item->name ? item->name : "");
-        *bfzc_map_place(context, bearers, bfzc_map_get(bearers, 0, name) != NULL, name) = item;
+        *bfzc_map_slot(context, bearers, bfzc_map_get(bearers, 0, name) != NULL, name) = item;
         count_names(context, item->children, bearers);
     }
 }

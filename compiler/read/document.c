@@ -11,7 +11,7 @@ enum { MAX_HEIGHT = 2 * BFZC_MAX_NESTING + 8 };
 struct loader {
     struct bfzc_context *context;
     const struct bfzc_source *source;
-    struct bfz_bytes text; /* what libyaml reads: as long as the source, with everything in the same place */
+    struct bfz_bytes text; /* what libyaml reads: as long as the source, with everything at the same offset */
     bool is_json;
     yaml_parser_t parser;
     yaml_event_t event;
@@ -55,8 +55,12 @@ static uint32_t offset_of(struct loader *loader, yaml_mark_t mark)
         loader->offset += BFZ_MAX(line_end, 1);
         while (loader->offset < text.length && (text.data[loader->offset] & 0xc0) == 0x80)
             loader->offset++;
-        at->line += line_end > 0;
-        at->column = line_end ? 0 : at->column + 1;
+        if (line_end) {
+            at->line++;
+            at->column = 0;
+        } else {
+            at->column++;
+        }
     }
     return (uint32_t)loader->offset;
 }
@@ -109,7 +113,7 @@ static struct bfzc_datum *load_datum(struct loader *loader, unsigned depth);
 /* Notes that the mapping has the key, and returns whether it had before. */
 static bool is_repeated(struct loader *loader, struct bfzc_datum *mapping, const struct bfzc_datum *key)
 {
-    void **last = bfzc_map_place(loader->context, &loader->keys, 0, key->text);
+    void **last = bfzc_map_slot(loader->context, &loader->keys, 0, key->text);
     bool had_it = *last == mapping;
     *last = mapping;
     return had_it;
@@ -134,20 +138,20 @@ static void merge(struct loader *loader, struct bfzc_datum *mapping, const struc
 }
 
 /* Once a mapping is whole, no other comes between its keys. */
-static void settle_keys(struct loader *loader, struct bfzc_datum *mapping)
+static void resolve_keys(struct loader *loader, struct bfzc_datum *mapping)
 {
     const struct bfzc_datum *merged = NULL;
-    for (const struct bfzc_datum **place = &mapping->first; *place;) {
-        const struct bfzc_datum *key = (*place)->key;
+    for (const struct bfzc_datum **link = &mapping->first; *link;) {
+        const struct bfzc_datum *key = (*link)->key;
         if (is_repeated(loader, mapping, key)) {
             bfzc_error(loader->context, key->span, "duplicate", "the key '%s' is given twice", bfzc_datum_text(key));
         } else if (key->is_plain && strcmp(bfzc_datum_text(key), "<<") == 0) {
-            merged = *place;
+            merged = *link;
         } else {
-            place = &((struct bfzc_datum *)*place)->next;
+            link = &((struct bfzc_datum *)*link)->next;
             continue;
         }
-        *place = (*place)->next;
+        *link = (*link)->next;
     }
     if (merged)
         merge(loader, mapping, merged);
@@ -172,7 +176,7 @@ static void load_members(struct loader *loader, struct bfzc_datum *datum, unsign
         end = &member->next;
     }
     if (datum->shape == BFZC_MAPPING)
-        settle_keys(loader, datum);
+        resolve_keys(loader, datum);
 }
 
 /* jansson reads a string that libyaml was only shown the outline of. */
@@ -241,11 +245,11 @@ static struct bfzc_datum *load_datum(struct loader *loader, unsigned depth)
     if (event->type == YAML_MAPPING_START_EVENT || event->type == YAML_SEQUENCE_START_EVENT)
         load_members(loader, datum, depth);
     if (name.length)
-        *bfzc_map_place(context, &loader->anchors, 0, name) = datum;
+        *bfzc_map_slot(context, &loader->anchors, 0, name) = datum;
     return datum;
 }
 
-/* libyaml reads JSON, and gives places, but it is YAML 1.1: it refuses tabs, surrogate pairs, some characters and a
+/* libyaml reads JSON, and gives locations, but it is YAML 1.1: it refuses tabs, surrogate pairs, some characters and a
  * colon on the line after its key, and folds line breaks that JSON does not have. This hides all those from it. */
 static struct bfz_bytes json_as_yaml(struct bfzc_context *context, struct bfz_bytes json)
 {

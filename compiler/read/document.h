@@ -1,4 +1,4 @@
-/* A YAML or JSON file as scalars, sequences and mappings, each with its place. */
+/* A YAML or JSON file as scalars, sequences and mappings, each with its span. */
 #ifndef BFZC_READ_DOCUMENT_H
 #define BFZC_READ_DOCUMENT_H
 

@@ -103,8 +103,8 @@ void bfzc_unescape(struct bfzc_context *context, struct bfz_bytes text, struct b
         else
             bfz_buffer_append(out, text.data + start, at - start);
         if (problem) {
-            struct bfzc_span place = {span.source, span.start + (uint32_t)start, span.start + (uint32_t)at};
-            bfzc_error(context, place, "bad-string", "%s", problem);
+            struct bfzc_span escape = {span.source, span.start + (uint32_t)start, span.start + (uint32_t)at};
+            bfzc_error(context, escape, "bad-string", "%s", problem);
         }
     }
 }

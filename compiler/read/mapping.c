@@ -42,11 +42,11 @@ static const struct bfzc_datum *entries_of(struct bfzc_context *context, const s
     return bfzc_datum_has_shape(context, datum, BFZC_MAPPING) ? datum->first : NULL;
 }
 
-static void refuse_key(struct bfzc_context *context, const struct bfzc_datum *entry, const char *const *known)
+static void refuse_key(struct bfzc_context *context, const struct bfzc_datum *entry, const char *const *allowed)
 {
     struct bfz_guess guess = {.typed = bfzc_datum_text(entry->key)};
-    for (; *known; known++)
-        bfz_guess_offer(&guess, *known);
+    for (; *allowed; allowed++)
+        bfz_guess_offer(&guess, *allowed);
     bfzc_error(context, entry->key->span, "unknown-key", "unknown key '%s'%s", guess.typed,
                bfzc_guess_hint(context, &guess));
     context->incomplete = true;
@@ -149,7 +149,9 @@ static bool read_own_value(struct bfzc_context *context, const struct bfzc_datum
     const struct bfzc_expr *value = item->value;
     while (value->kind == BFZC_EXPR_OPERATOR && value->op == BFZ_OP_NEGATE)
         value = value->operands;
-    if (!is_expression && type != BFZC_TYPE_NAME && value->kind >= BFZC_EXPR_NAME && value->kind != BFZC_EXPR_LIST)
+    bool is_written_out =
+        bfzc_expr_is_literal(value) || value->kind == BFZC_EXPR_PATTERN || value->kind == BFZC_EXPR_LIST;
+    if (!is_expression && type != BFZC_TYPE_NAME && !is_written_out)
         bfzc_error(context, entry->span, "wrong-type", "'value' is a literal; put an expression in 'expr'");
     return true;
 }
@@ -309,17 +311,20 @@ static struct bfzc_item *read_named_body(struct bfzc_context *context, const str
     }
     if (!item->name && datum->shape == BFZC_MAPPING)
         bfzc_error(context, datum->span, "missing-key", "this needs a 'name'");
-    context->incomplete |= !item->name;
-    return item->name ? item : NULL;
+    if (item->name)
+        return item;
+    context->incomplete = true;
+    return NULL;
 }
 
 /* A variable is a number if it is written as JSON would write one. */
 static enum bfzc_type type_of_variable(const struct bfzc_datum *value)
 {
     struct bfz_number number;
-    bool has_leading_zero = value && value->text.length > 1 && value->text.data[0] == '0' && value->text.data[1] != 'x';
-    return value && value->is_plain && !has_leading_zero && bfz_number_parse(value->text, &number) ? BFZC_TYPE_NUMBER
-                                                                                                   : BFZC_TYPE_BYTES;
+    if (!value || !value->is_plain)
+        return BFZC_TYPE_BYTES;
+    bool has_leading_zero = value->text.length > 1 && value->text.data[0] == '0' && value->text.data[1] != 'x';
+    return !has_leading_zero && bfz_number_parse(value->text, &number) ? BFZC_TYPE_NUMBER : BFZC_TYPE_BYTES;
 }
 
 static struct bfzc_item *read_variable(struct bfzc_context *context, const struct bfzc_datum *datum,

@@ -43,9 +43,10 @@ static struct bfzc_item *parse(struct bfzc_context *context, const struct bfzc_s
 static struct bfzc_item *read_source(struct bfzc_context *context, struct reading *reading,
                                      const struct bfzc_source *source, struct bfzc_span span)
 {
-    context->incomplete |= !source;
-    if (!source)
+    if (!source) {
+        context->incomplete = true;
         return NULL;
+    }
     struct bfz_bytes key = bfz_bytes_from_text(source->path);
     bool *is_open = bfzc_map_get(&reading->files, 0, key);
     if (is_open && *is_open)
@@ -55,7 +56,7 @@ static struct bfzc_item *read_source(struct bfzc_context *context, struct readin
     if (++reading->depth > BFZC_MAX_NESTING)
         bfzc_over_limit(context, span, "includes are nested more than %d deep", BFZC_MAX_NESTING);
     is_open = BFZC_NEW(context, bool);
-    *bfzc_map_place(context, &reading->files, 0, key) = is_open;
+    *bfzc_map_slot(context, &reading->files, 0, key) = is_open;
     *is_open = true;
     struct bfzc_item *items = parse(context, source, span);
     for (struct bfzc_item *item = items; item; item = item->next) {

@@ -74,8 +74,8 @@ const struct bfzc_source *bfzc_source_load(struct bfzc_context *context, const c
     struct bfz_bytes key = bfzc_copy(context, bfz_bytes_from_text(has_real ? real : path));
     source = bfzc_map_get(context->files, 0, key);
     source = source ? source : load(context, path, span);
-    *bfzc_map_place(context, context->files, 0, key) = source;
-    *bfzc_map_place(context, context->files, 0, bfz_bytes_from_text(path)) = source;
+    *bfzc_map_slot(context, context->files, 0, key) = source;
+    *bfzc_map_slot(context, context->files, 0, bfz_bytes_from_text(path)) = source;
     return source;
 }
 

@@ -7,7 +7,7 @@
 struct bfzc_syntax {
     struct bfzc_context *context;
     struct bfzc_span whole;    /* where the text stands; spans stay within it */
-    uint32_t at;               /* the scanner's place in the source */
+    uint32_t at;               /* the scanner's offset in the source */
     struct bfzc_span token;    /* the last token scanned */
     struct bfzc_span previous; /* the one before */
     int first_token;           /* tells the parser what to read */

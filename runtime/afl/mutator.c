@@ -14,13 +14,20 @@ struct bfz_afl {
     bool has_last;
 };
 
+static bool set_up(struct bfz_afl *afl, const struct bfz_protocol *protocol, uint64_t seed)
+{
+    struct bfz_search_options options = {.seed = seed, .group_size = 1, .in_flight = 1};
+    afl->sequence = bfz_sequence_new(protocol);
+    if (!afl->sequence || !bfz_selection_init(&afl->selection, afl->sequence))
+        return false;
+    return bfz_search_init(&afl->search, &afl->selection, &options) &&
+           bfz_preview_init(&afl->preview, protocol, BFZ_DEFAULT_MAX_BYTES);
+}
+
 struct bfz_afl *bfz_afl_new(const struct bfz_protocol *protocol, uint64_t seed)
 {
     struct bfz_afl *afl = protocol->abi == BFZ_ABI_VERSION ? calloc(1, sizeof *afl) : NULL;
-    if (afl && (afl->sequence = bfz_sequence_new(protocol)) && bfz_selection_init(&afl->selection, afl->sequence) &&
-        bfz_search_init(&afl->search, &afl->selection,
-                        &(struct bfz_search_options){.seed = seed, .group_size = 1, .in_flight = 1}) &&
-        bfz_preview_init(&afl->preview, protocol, BFZ_DEFAULT_MAX_BYTES))
+    if (afl && set_up(afl, protocol, seed))
         return afl;
     bfz_afl_free(afl);
     return NULL;

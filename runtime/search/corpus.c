@@ -1,6 +1,6 @@
 #include "search/corpus.h"
 
-#include "search/vary.h"
+#include "core/basics/random.h"
 
 /* A feature that this many cases in a row have shown once and not again flickers, and stays as it is. */
 enum { MOST_CLAIMS = 6 };
@@ -63,14 +63,16 @@ static void discover(struct bfz_corpus *corpus, uint32_t index, struct bfz_lesso
     /* A new edge promises more than one more turn of a loop. */
     enum { FIRSTS_SHARE = 4 };
     bool is_first = true;
-    for (uint32_t i = 0; i < corpus->group_size; i++)
-        is_first &= FEATURE(index - index % corpus->group_size + i)->weight == 0;
+    for (uint32_t i = 0; i < corpus->group_size && is_first; i++)
+        is_first = FEATURE(index - index % corpus->group_size + i)->weight == 0;
     for (int i = 0; i < (is_first ? FIRSTS_SHARE : 1); i++)
         bfz_buffer_append(&corpus->held, &index, sizeof index);
-    corpus->known_groups += is_first;
     if (is_first || !lesson->is_new_group)
         lesson->new_feature = index;
-    lesson->is_new_group |= is_first;
+    if (is_first) {
+        corpus->known_groups++;
+        lesson->is_new_group = true;
+    }
 }
 
 /* Gives it to the case that was kept last. */
@@ -95,7 +97,8 @@ struct bfz_lesson bfz_corpus_observe(struct bfz_corpus *corpus, const struct bfz
         struct feature *feature = make_room_for(corpus, *index);
         if (!feature)
             break;
-        feature->hits += feature->hits < UINT32_MAX;
+        if (feature->hits < UINT32_MAX)
+            feature->hits++;
         if ((feature->weight && feature->weight <= weight) || feature->claimed_at == now)
             continue;
         if (feature->claims && feature->claimant == test_case->number) {
@@ -135,8 +138,10 @@ uint32_t bfz_corpus_pick(const struct bfz_corpus *corpus, uint64_t *random)
             FEATURE(*BFZ_AT(uint32_t, corpus->held, bfz_random_below(random, BFZ_LENGTH(uint32_t, corpus->held))));
         const struct bfz_kept *holder = bfz_corpus_at(corpus, rival->holder);
         uint64_t score = ((uint64_t)rival->hits / HITS_A_PICK + holder->picks + 1) * holder->cost;
-        best = score < least ? rival->holder : best;
-        least = BFZ_MIN(least, score);
+        if (score < least) {
+            best = rival->holder;
+            least = score;
+        }
     }
     return best;
 }

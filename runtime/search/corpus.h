@@ -31,7 +31,7 @@ struct bfz_corpus {
 
     struct bfz_arena arena;
     struct bfz_buffer kept;     /* struct bfz_kept */
-    struct bfz_buffer features; /* what is known of each */
+    struct bfz_buffer features; /* struct feature, by its number */
     struct bfz_buffer held;     /* uint32_t: features, the first of each group several times */
     uint32_t observed;
     uint64_t known_groups;
@@ -52,10 +52,10 @@ const struct bfz_case *bfz_corpus_copy(struct bfz_corpus *corpus, const struct b
 struct bfz_kept *bfz_corpus_keep(struct bfz_corpus *corpus, const struct bfz_case *test_case, uint32_t cost);
 struct bfz_lesson bfz_corpus_observe(struct bfz_corpus *corpus, const struct bfz_case *test_case,
                                      const struct bfz_trace *trace);
-/* For a feature that is held: its holder's place, and how many cases have shown it. */
+/* For a feature that is held: its holder's index, and how many cases have shown it. */
 uint32_t bfz_corpus_holder(const struct bfz_corpus *corpus, uint32_t feature);
 uint32_t bfz_corpus_hits(const struct bfz_corpus *corpus, uint32_t feature);
-/* The place of the best of a few holders: cheap, of a rare feature, and not varied much yet. 0 if there is none. */
+/* The index of the best of a few holders: cheap, of a rare feature, and not varied much yet. 0 if there is none. */
 uint32_t bfz_corpus_pick(const struct bfz_corpus *corpus, uint64_t *random);
 
 static inline uint32_t bfz_corpus_count(const struct bfz_corpus *corpus)
@@ -63,9 +63,9 @@ static inline uint32_t bfz_corpus_count(const struct bfz_corpus *corpus)
     return (uint32_t)BFZ_LENGTH(struct bfz_kept, corpus->kept);
 }
 
-static inline struct bfz_kept *bfz_corpus_at(const struct bfz_corpus *corpus, uint32_t place)
+static inline struct bfz_kept *bfz_corpus_at(const struct bfz_corpus *corpus, uint32_t index)
 {
-    return BFZ_AT(struct bfz_kept, corpus->kept, place);
+    return BFZ_AT(struct bfz_kept, corpus->kept, index);
 }
 
 #endif

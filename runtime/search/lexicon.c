@@ -80,7 +80,8 @@ void bfz_lexicon_overhear(struct bfz_bytes reply, struct bfz_buffer *words)
     reply = bfz_bytes_slice(reply, 0, MOST_READ);
     for (size_t start = 0, end = 0; end <= reply.length; end++) {
         if (end < reply.length && is_in_word(reply.data[end])) {
-            has_digit |= isdigit(reply.data[end]) != 0;
+            if (isdigit(reply.data[end]))
+                has_digit = true;
             continue;
         }
         if (!has_digit && end - start >= SHORTEST)

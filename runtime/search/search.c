@@ -7,17 +7,17 @@
 enum { BATCH_CASES = 16, REMEMBERED_BATCHES = 1 << 14 };
 
 /* The Nth case of a batch is its edits: as they are; with the last drawn afresh; with byte or word `first` + N in the
- * place; or without the Nth. */
+ * spot; or without the Nth. */
 struct bfz_batch {
     uint64_t index, seed;
     enum { GIVEN, DRAWN, BYTES, WORDS, TRIMMED } kind;
-    struct bfz_spot place;
+    struct bfz_spot spot;
     uint32_t path, edit_count;
     struct bfz_edit edits[BFZ_MOST_VARIED_EDITS];
 };
 
 #define BELOW(bound) bfz_random_below(&search->random, bound)
-#define KEPT(place) bfz_corpus_at(&search->corpus, (uint32_t)(place))
+#define KEPT(index) bfz_corpus_at(&search->corpus, (uint32_t)(index))
 
 static const struct bfz_protocol *protocol_of(const struct bfz_search *search)
 {
@@ -63,8 +63,8 @@ bool bfz_search_failed(const struct bfz_search *search)
 void bfz_search_give(struct bfz_search *search, const struct bfz_case *test_case)
 {
     bool is_wanted = test_case->edit_count <= BFZ_MOST_VARIED_EDITS && !search->selection->paths_off[test_case->path];
-    for (uint32_t i = 0; i < test_case->edit_count; i++)
-        is_wanted &= bfz_selection_has_edit(search->selection, test_case->path, &test_case->edits[i]);
+    for (uint32_t i = 0; i < test_case->edit_count && is_wanted; i++)
+        is_wanted = bfz_selection_has_edit(search->selection, test_case->path, &test_case->edits[i]);
     const struct bfz_case *copy = is_wanted ? bfz_corpus_copy(&search->corpus, test_case) : NULL;
     if (copy)
         bfz_buffer_append(&search->given, &copy, sizeof(const struct bfz_case *));
@@ -106,17 +106,26 @@ static void splice(struct bfz_search *search, struct bfz_case *into)
     }
 }
 
+/* Whether the case is one edit of a kind that the `fields` and `structure` stages make too. */
+static bool is_like_numbered(const struct bfz_case *test_case)
+{
+    const struct bfz_edit *edit = test_case->edits;
+    return test_case->edit_count == 1 && bfz_edit_changes_whole_node(edit->op) && edit->op != BFZ_EDIT_SET;
+}
+
 static void plan_variation(struct bfz_search *search, struct bfz_case *out)
 {
     enum { MOST_ROUNDS = 4 };
     bfz_case_copy(out, KEPT(pick(search))->test_case);
     if (BELOW(4) == 0)
         splice(search, out);
-    /* One plain edit by itself would be a numbered case over again. */
-    for (int i = 0; i == 0 || BELOW(3) == 0 ||
-                    (i < MOST_ROUNDS && out->edit_count == 1 && out->edits->op < BFZ_EDIT_SET && search->with_session);
-         i++)
+    for (int rounds = 1;; rounds++) {
         bfz_vary(search->selection, search->with_session, &search->random, out);
+        bool goes_on_by_chance = BELOW(3) == 0;
+        bool would_repeat_a_case = search->with_session && rounds < MOST_ROUNDS && is_like_numbered(out);
+        if (!goes_on_by_chance && !would_repeat_a_case)
+            return;
+    }
 }
 
 /* A case that shows the same with an edit less takes over its features, and is trimmed in its turn. */
@@ -130,7 +139,17 @@ static const struct bfz_case *next_to_trim(struct bfz_search *search)
     return NULL;
 }
 
-/* Sets the batch's kind and place and the search's `size`, and returns the case to start from. */
+/* `way` is a random number below 8, which shares the batches out among the kinds. */
+static bool find_spot_for_words(struct bfz_search *search, uint64_t way, struct bfz_spot *spot)
+{
+    if (way < 5 && bfz_sweeps_next_words(&search->sweeps, BATCH_CASES, spot))
+        return true;
+    if (way != 2 || search->sweeps.words.length == 0)
+        return false;
+    return bfz_sweeps_draw_words(&search->sweeps, pick(search), &search->random, spot);
+}
+
+/* Sets the batch's kind and spot and the search's `size`, and returns the case to start from. */
 static const struct bfz_case *plan_batch(struct bfz_search *search, struct bfz_batch *batch, struct bfz_case *room)
 {
     search->size = 1;
@@ -144,17 +163,15 @@ static const struct bfz_case *plan_batch(struct bfz_search *search, struct bfz_b
         search->size = BFZ_MIN(untrimmed->edit_count, BATCH_CASES);
         return untrimmed;
     }
-    if (way < 2 && bfz_sweeps_next_bytes(&search->sweeps, BATCH_CASES, &batch->place)) {
+    if (way < 2 && bfz_sweeps_next_bytes(&search->sweeps, BATCH_CASES, &batch->spot)) {
         batch->kind = BYTES;
-        return KEPT(batch->place.kept)->test_case;
+        return KEPT(batch->spot.kept)->test_case;
     }
-    if ((way < 5 && bfz_sweeps_next_words(&search->sweeps, BATCH_CASES, &batch->place)) ||
-        (way == 2 && search->sweeps.words.length &&
-         bfz_sweeps_draw_words(&search->sweeps, pick(search), &search->random, &batch->place))) {
+    if (find_spot_for_words(search, way, &batch->spot)) {
         batch->kind = WORDS;
         search->size =
-            (uint32_t)BFZ_MIN(BFZ_LENGTH(struct bfz_word, search->sweeps.words) - batch->place.next, BATCH_CASES);
-        return KEPT(batch->place.kept)->test_case;
+            (uint32_t)BFZ_MIN(BFZ_LENGTH(struct bfz_word, search->sweeps.words) - batch->spot.next, BATCH_CASES);
+        return KEPT(batch->spot.kept)->test_case;
     }
     plan_variation(search, room);
     batch->kind = DRAWN;
@@ -205,7 +222,7 @@ bool bfz_search_recall(const struct bfz_search *search, uint64_t number, struct 
 {
     uint64_t serial = (number - BFZ_FIRST_SEARCHED) / search->selection->shard_count;
     const struct bfz_batch *batch = &search->batches[serial / BATCH_CASES % REMEMBERED_BATCHES];
-    const struct bfz_spot *place = &batch->place;
+    const struct bfz_spot *spot = &batch->spot;
     uint32_t nth = serial % BATCH_CASES;
     uint64_t random = batch->seed + nth;
     if (batch->index != serial / BATCH_CASES)
@@ -215,9 +232,9 @@ bool bfz_search_recall(const struct bfz_search *search, uint64_t number, struct 
     out->edit_count = batch->edit_count;
     memcpy(out->edits, batch->edits, batch->edit_count * sizeof *batch->edits);
     if (batch->kind == BYTES)
-        bfz_vary_add(out, (struct bfz_edit){place->node, BFZ_EDIT_PUT, place->next + nth, .at = place->at});
+        bfz_vary_add(out, (struct bfz_edit){spot->node, BFZ_EDIT_PUT, spot->next + nth, .at = spot->at});
     else if (batch->kind == WORDS)
-        bfz_vary_add_word(out, place->node, BFZ_AT(struct bfz_word, search->sweeps.words, place->next + nth));
+        bfz_vary_add_word(out, spot->node, BFZ_AT(struct bfz_word, search->sweeps.words, spot->next + nth));
     else if (batch->kind == TRIMMED)
         bfz_case_remove_edit(out, nth);
     else if (nth > 0)

@@ -34,24 +34,25 @@ void bfz_sweeps_follow(struct bfz_sweeps *sweeps, const struct bfz_lesson *lesso
 }
 
 /* Moves on to the next field that may hold anything. At the end of the request it gives NULL, and node 0. */
-static const struct bfz_node *next_field(const struct bfz_sweeps *sweeps, struct bfz_spot *place)
+static const struct bfz_node *next_field(const struct bfz_sweeps *sweeps, struct bfz_spot *spot)
 {
-    uint32_t path = bfz_corpus_at(sweeps->corpus, place->kept)->test_case->path;
+    uint32_t path = bfz_corpus_at(sweeps->corpus, spot->kept)->test_case->path;
     const struct bfz_node *nodes = bfz_path_request(sweeps->selection->sequence->protocol, path)->nodes;
-    while (++place->node < nodes->end) {
-        if (bfz_is_free_form(&nodes[place->node]) && !bfz_selection_nodes_off(sweeps->selection, path)[place->node])
-            return &nodes[place->node];
+    while (++spot->node < nodes->end) {
+        if (bfz_is_free_form(&nodes[spot->node]) && !bfz_selection_nodes_off(sweeps->selection, path)[spot->node])
+            return &nodes[spot->node];
     }
-    place->node = 0;
+    spot->node = 0;
     return NULL;
 }
 
-static bool next_string(const struct bfz_sweeps *sweeps, struct bfz_spot *place)
+static bool next_string(const struct bfz_sweeps *sweeps, struct bfz_spot *spot)
 {
-    const struct bfz_node *field;
-    while ((field = next_field(sweeps, place)) && (field->has_size || strcmp(field->type, "string") != 0))
-        continue;
-    return field != NULL;
+    for (const struct bfz_node *field = next_field(sweeps, spot); field; field = next_field(sweeps, spot)) {
+        if (!field->has_size && strcmp(field->type, "string") == 0)
+            return true;
+    }
+    return false;
 }
 
 /* Goes through the valid cases' fields: the first byte of each, then the second, and so on. */
@@ -62,7 +63,8 @@ static bool next_root(struct bfz_sweeps *sweeps)
         const struct bfz_node *field = next_field(sweeps, root);
         if (!field) {
             root->kept = (root->kept + 1) % sweeps->valid_count;
-            root->at += root->kept == 0;
+            if (root->kept == 0)
+                root->at++;
         } else if (root->at < BFZ_MAX(BFZ_MAX(field->value.length, field->size), 1)) {
             return true;
         }
@@ -72,19 +74,19 @@ static bool next_root(struct bfz_sweeps *sweeps)
 
 bool bfz_sweeps_next_bytes(struct bfz_sweeps *sweeps, uint32_t count, struct bfz_spot *out)
 {
-    struct bfz_spot *place = &sweeps->bytes;
-    if (place->next == 0 || place->next >= BYTE_VALUES) {
+    struct bfz_spot *spot = &sweeps->bytes;
+    if (spot->next == 0 || spot->next >= BYTE_VALUES) {
         if (sweeps->byte_leads.length) {
-            sweeps->byte_leads.length -= sizeof *place;
-            memcpy(place, sweeps->byte_leads.data + sweeps->byte_leads.length, sizeof *place);
+            sweeps->byte_leads.length -= sizeof *spot;
+            memcpy(spot, sweeps->byte_leads.data + sweeps->byte_leads.length, sizeof *spot);
         } else if (next_root(sweeps)) {
-            *place = sweeps->root;
+            *spot = sweeps->root;
         } else {
             return false;
         }
     }
-    *out = *place;
-    place->next += count;
+    *out = *spot;
+    spot->next += count;
     return true;
 }
 
@@ -106,40 +108,45 @@ static bool next_to_word(struct bfz_sweeps *sweeps, uint32_t *kept)
     sweeps->first_word = 0;
     while (leads->length) {
         uint32_t *rarest = BFZ_AT(uint32_t, *leads, 0);
-        BFZ_EACH (uint32_t, lead, *leads)
-            rarest = bfz_corpus_hits(sweeps->corpus, *lead) < bfz_corpus_hits(sweeps->corpus, *rarest) ? lead : rarest;
+        BFZ_EACH (uint32_t, lead, *leads) {
+            if (bfz_corpus_hits(sweeps->corpus, *lead) < bfz_corpus_hits(sweeps->corpus, *rarest))
+                rarest = lead;
+        }
         *kept = bfz_corpus_holder(sweeps->corpus, *rarest);
         *rarest = *BFZ_AT(uint32_t, *leads, BFZ_LENGTH(uint32_t, *leads) - 1);
         leads->length -= sizeof *rarest;
-        if (!bfz_corpus_at(sweeps->corpus, *kept)->has_had_words)
-            return bfz_corpus_at(sweeps->corpus, *kept)->has_had_words = true;
+        struct bfz_kept *holder = bfz_corpus_at(sweeps->corpus, *kept);
+        if (!holder->has_had_words) {
+            holder->has_had_words = true;
+            return true;
+        }
     }
     return false;
 }
 
 bool bfz_sweeps_next_words(struct bfz_sweeps *sweeps, uint32_t count, struct bfz_spot *out)
 {
-    struct bfz_spot *place = &sweeps->wording;
+    struct bfz_spot *spot = &sweeps->wording;
     size_t word_count = BFZ_LENGTH(struct bfz_word, sweeps->words);
-    for (bool is_due = place->node && place->next < word_count; !is_due;) {
-        if (word_count == 0 || (place->node == 0 && !next_to_word(sweeps, &place->kept)))
+    for (bool is_due = spot->node && spot->next < word_count; !is_due;) {
+        if (word_count == 0 || (spot->node == 0 && !next_to_word(sweeps, &spot->kept)))
             return false;
-        is_due = next_string(sweeps, place);
-        place->next = sweeps->first_word;
+        is_due = next_string(sweeps, spot);
+        spot->next = sweeps->first_word;
     }
-    *out = *place;
-    place->next += count;
+    *out = *spot;
+    spot->next += count;
     return true;
 }
 
 bool bfz_sweeps_draw_words(const struct bfz_sweeps *sweeps, uint32_t kept, uint64_t *random, struct bfz_spot *out)
 {
-    struct bfz_spot place = {.kept = kept,
-                             .next = (uint32_t)bfz_random_below(random, BFZ_LENGTH(struct bfz_word, sweeps->words))};
+    struct bfz_spot spot = {.kept = kept,
+                            .next = (uint32_t)bfz_random_below(random, BFZ_LENGTH(struct bfz_word, sweeps->words))};
     uint32_t count = 0;
-    while (sweeps->words.length && next_string(sweeps, &place)) {
+    while (sweeps->words.length && next_string(sweeps, &spot)) {
         if (bfz_random_below(random, ++count) == 0)
-            *out = place;
+            *out = spot;
     }
     return count > 0;
 }

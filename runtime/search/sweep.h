@@ -31,11 +31,11 @@ void bfz_sweeps_release(struct bfz_sweeps *sweeps);
 bool bfz_sweeps_failed(const struct bfz_sweeps *sweeps);
 /* Notes where the case that was kept last deserves a sweep. */
 void bfz_sweeps_follow(struct bfz_sweeps *sweeps, const struct bfz_lesson *lesson);
-/* These give the place for the next `count` bytes or words, or false if there is none for now. */
+/* These give the spot for the next `count` bytes or words, or false if there is none for now. */
 bool bfz_sweeps_next_bytes(struct bfz_sweeps *sweeps, uint32_t count, struct bfz_spot *out);
 bool bfz_sweeps_next_words(struct bfz_sweeps *sweeps, uint32_t count, struct bfz_spot *out);
 
-/* A place for words at random in a kept case, since a sweep can miss by chance. False if the draw finds none. */
+/* A spot for words at random in a kept case, since a sweep can miss by chance. False if the draw finds none. */
 bool bfz_sweeps_draw_words(const struct bfz_sweeps *sweeps, uint32_t kept, uint64_t *random, struct bfz_spot *out);
 
 static inline void bfz_sweep_give_up(struct bfz_spot *sweep)

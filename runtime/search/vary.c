@@ -5,14 +5,6 @@
 
 #define BELOW(bound) bfz_random_below(random, bound)
 
-uint64_t bfz_random_below(uint64_t *random, uint64_t bound)
-{
-    uint64_t mixed = *random += UINT64_C(0x9e3779b97f4a7c15);
-    mixed = (mixed ^ mixed >> 30) * UINT64_C(0xbf58476d1ce4e5b9);
-    mixed = (mixed ^ mixed >> 27) * UINT64_C(0x94d049bb133111eb);
-    return bound ? (mixed ^ mixed >> 31) % bound : 0;
-}
-
 bool bfz_is_free_form(const struct bfz_node *node)
 {
     return node->kind == BFZ_DATA && node->mutations && (node->mutations->catalog || strcmp(node->type, "random") == 0);
@@ -46,8 +38,9 @@ void bfz_vary_add(struct bfz_case *test_case, struct bfz_edit edit)
         if (!contradicts(&test_case->edits[i], &edit) && !is_slow(&test_case->edits[i]))
             test_case->edits[kept++] = test_case->edits[i];
     }
-    test_case->edits[kept] = edit;
-    test_case->edit_count = kept + !is_slow(&edit);
+    if (!is_slow(&edit))
+        test_case->edits[kept++] = edit;
+    test_case->edit_count = kept;
 }
 
 void bfz_vary_add_word(struct bfz_case *test_case, uint32_t node, const struct bfz_word *word)
@@ -67,6 +60,16 @@ static int64_t draw_number(uint64_t *random, unsigned width_bits)
     return BELOW(8) ? (int64_t)number : -(int64_t)number;
 }
 
+/* Mostly within the normal value, and now and then far beyond it. */
+static uint32_t draw_offset(const struct bfz_node *node, uint64_t *random)
+{
+    enum { FAR = 300, USUAL_LENGTH = 8 };
+    if (BELOW(8) == 0)
+        return (uint32_t)BELOW(FAR);
+    size_t length = node->expr ? USUAL_LENGTH : BFZ_MAX(node->value.length, node->size);
+    return (uint32_t)BELOW(length + 1);
+}
+
 static int64_t draw_token(const struct bfz_protocol *protocol, uint64_t *random)
 {
     enum { TRIES = 8 };
@@ -79,19 +82,19 @@ static int64_t draw_token(const struct bfz_protocol *protocol, uint64_t *random)
 
 bool bfz_vary_can_redraw(const struct bfz_case *test_case)
 {
-    enum bfz_edit_op op = test_case->edit_count ? test_case->edits[test_case->edit_count - 1].op : BFZ_EDIT_DROP;
+    if (test_case->edit_count == 0)
+        return false;
+    enum bfz_edit_op op = test_case->edits[test_case->edit_count - 1].op;
     return op == BFZ_EDIT_MUTATE || op == BFZ_EDIT_SET || (bfz_edit_is_bytewise(op) && op != BFZ_EDIT_WORD) ||
            bfz_edit_is_aside(op);
 }
 
 void bfz_vary_last(const struct bfz_protocol *protocol, uint64_t *random, struct bfz_case *test_case)
 {
-    enum { FAR = 300, USUAL_LENGTH = 8 };
     struct bfz_edit *edit = &test_case->edits[test_case->edit_count - 1];
     const struct bfz_node *node = &bfz_path_request(protocol, test_case->path)->nodes[edit->node];
     if (bfz_edit_is_bytewise(edit->op))
-        edit->at =
-            (uint32_t)BELOW(BELOW(8) ? (node->expr ? USUAL_LENGTH : BFZ_MAX(node->value.length, node->size)) + 1 : FAR);
+        edit->at = draw_offset(node, random);
     if (edit->op == BFZ_EDIT_PUT || edit->op == BFZ_EDIT_INSERT)
         edit->argument = (int64_t)(BELOW(2) ? BELOW(256) : ' ' + BELOW('~' - ' ' + 1));
     else if (edit->op == BFZ_EDIT_ERASE || edit->op == BFZ_EDIT_COPY)
@@ -115,6 +118,12 @@ static struct bfz_edit edit_field(const struct bfz_node *nodes, uint32_t node, u
     else if (bfz_is_free_form(&nodes[node]) && BELOW(4))
         edit.op = nodes[node].has_size || BELOW(2) ? BFZ_EDIT_PUT : resizing[BELOW(BFZ_COUNT_OF(resizing))];
     return edit;
+}
+
+/* Whether the edit does more than change one message's bytes. */
+static bool needs_connection(enum bfz_edit_op op)
+{
+    return bfz_edit_changes_session(op) || (bfz_edit_subject(op) == BFZ_EDITS_DELIVERY && op != BFZ_EDIT_CHOP);
 }
 
 static bool try_varying(const struct bfz_selection *selection, bool with_session, uint64_t *random,
@@ -143,8 +152,9 @@ static bool try_varying(const struct bfz_selection *selection, bool with_session
         return false;
     }
     const struct bfz_edit *last = &added.edits[added.edit_count - 1];
-    if (is_slow(last) || !bfz_selection_has_edit(selection, test_case->path, last) ||
-        (!with_session && last->op > BFZ_EDIT_CHOP))
+    if (is_slow(last) || !bfz_selection_has_edit(selection, test_case->path, last))
+        return false;
+    if (!with_session && needs_connection(last->op))
         return false;
     for (uint32_t i = 0; i < added.edit_count; i++)
         bfz_vary_add(test_case, added.edits[i]);

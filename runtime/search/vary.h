@@ -2,13 +2,12 @@
 #ifndef BFZ_SEARCH_VARY_H
 #define BFZ_SEARCH_VARY_H
 
+#include "core/basics/random.h"
 #include "core/cases/selection.h"
 #include "search/lexicon.h"
 
 enum { BFZ_MOST_VARIED_EDITS = 20 };
 
-/* SplitMix64: a number below `bound`, or 0. */
-uint64_t bfz_random_below(uint64_t *random, uint64_t bound);
 /* Whether a field's bytes may be anything, unlike those of a `group`, a `simple` or a constant. */
 bool bfz_is_free_form(const struct bfz_node *node);
 /* Adds the edit as the last, without those that it contradicts or that are slow, and without the first if there is

@@ -44,7 +44,8 @@ static enum bfz_io can_send(struct bfz_link *link, struct bfz_bytes bytes, size_
     }
     memcpy(&frame.can_id, bytes.data, ID_SIZE);
     frame.can_id = ntohl(frame.can_id);
-    frame.can_id |= (frame.can_id & CAN_EFF_MASK) > CAN_SFF_MASK ? CAN_EFF_FLAG : 0;
+    if ((frame.can_id & CAN_EFF_MASK) > CAN_SFF_MASK)
+        frame.can_id |= CAN_EFF_FLAG;
     frame.len = (uint8_t)(bytes.length - ID_SIZE);
     memcpy(frame.data, bytes.data + ID_SIZE, frame.len);
     size_t size = link->endpoint->max_message > ID_SIZE + CAN_MAX_DLEN ? CANFD_MTU : CAN_MTU;

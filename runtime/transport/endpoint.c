@@ -9,8 +9,8 @@
 static bool starts_tls(const struct bfz_protocol *protocol)
 {
     bool starts = protocol->greeting && protocol->greeting->start_tls;
-    for (uint32_t i = 0; i < protocol->request_count; i++)
-        starts |= protocol->requests[i].reply->start_tls;
+    for (uint32_t i = 0; i < protocol->request_count && !starts; i++)
+        starts = protocol->requests[i].reply->start_tls;
     return starts;
 }
 

@@ -55,7 +55,9 @@ enum bfz_io bfz_packet_send(struct bfz_link *link, struct bfz_bytes bytes, size_
         return BFZ_IO_DONE;
     enum bfz_io result = bfz_socket_failure(link, BFZ_IO_WANT_WRITE);
     link->problem = link->cause == EINVAL ? "the message is too short for a frame" : NULL;
-    return link->problem ? BFZ_IO_UNFIT : link->cause == ENXIO ? BFZ_IO_REFUSED : result;
+    if (link->problem)
+        return BFZ_IO_UNFIT;
+    return link->cause == ENXIO ? BFZ_IO_REFUSED : result;
 }
 
 enum bfz_io bfz_packet_receive(struct bfz_link *link, uint8_t *out, size_t size, size_t *received)

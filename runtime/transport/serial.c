@@ -52,13 +52,25 @@ static bool serial_prepare(struct bfz_endpoint *endpoint, struct bfz_error *erro
     return true;
 }
 
+/* NULL if strerror says enough. */
+static const char *advice_for(int cause)
+{
+    switch (cause) {
+    case EACCES:
+        return "permission denied; a serial device usually needs the group 'dialout'";
+    case ENOTTY:
+        return "that is not a serial device";
+    case ERANGE:
+        return "the device does not have that ?baud";
+    default:
+        return NULL;
+    }
+}
+
 static enum bfz_io failure(struct bfz_link *link, enum bfz_io waiting, enum bfz_io gone)
 {
     enum bfz_io result = bfz_socket_failure(link, waiting);
-    link->problem = errno == EACCES   ? "permission denied; a serial device usually needs the group 'dialout'"
-                    : errno == ENOTTY ? "that is not a serial device"
-                    : errno == ERANGE ? "the device does not have that ?baud"
-                                      : NULL;
+    link->problem = advice_for(errno);
     return errno == EIO || errno == ENOENT || errno == ENXIO || errno == ENODEV ? gone : result;
 }
 
@@ -118,7 +130,9 @@ static enum bfz_io serial_receive(struct bfz_link *link, uint8_t *out, size_t si
 {
     ssize_t length = read(link->fd, out, size);
     *received = (size_t)BFZ_MAX(length, 0);
-    return length < 0 ? failure(link, BFZ_IO_WANT_READ, BFZ_IO_CLOSED) : length ? BFZ_IO_DONE : BFZ_IO_CLOSED;
+    if (length < 0)
+        return failure(link, BFZ_IO_WANT_READ, BFZ_IO_CLOSED);
+    return length ? BFZ_IO_DONE : BFZ_IO_CLOSED;
 }
 
 static void serial_close(struct bfz_link *link, bool abruptly)

@@ -63,7 +63,8 @@ static enum bfz_io outcome_of(struct bfz_link *link, int result)
 {
     int cause = errno;
     link->has_buffered = result > 0 && SSL_has_pending(link->state);
-    link->has_peer |= BIO_number_written(SSL_get_wbio(link->state)) > 0;
+    if (BIO_number_written(SSL_get_wbio(link->state)) > 0)
+        link->has_peer = true;
     switch (SSL_get_error(link->state, result)) {
     case SSL_ERROR_NONE:
         return BFZ_IO_DONE;
@@ -89,9 +90,9 @@ static bool attach(struct bfz_link *link)
 {
     SSL *connection = bfz_tls_connection_new(link->endpoint);
     bool is_datagram = link->transport->is_datagram;
-    BIO *socket = !connection   ? NULL
-                  : is_datagram ? BIO_new_dgram(link->fd, BIO_NOCLOSE)
-                                : BIO_new_socket(link->fd, BIO_NOCLOSE);
+    BIO *socket = NULL;
+    if (connection)
+        socket = is_datagram ? BIO_new_dgram(link->fd, BIO_NOCLOSE) : BIO_new_socket(link->fd, BIO_NOCLOSE);
     if (!socket) {
         SSL_free(connection);
         link->cause = ENOMEM;

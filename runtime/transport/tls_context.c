@@ -19,6 +19,13 @@ static bool is_server(const struct bfz_endpoint *endpoint)
     return endpoint->transport->role == BFZ_LISTENS;
 }
 
+static const SSL_METHOD *method_of(const struct bfz_endpoint *endpoint)
+{
+    if (endpoint->transport->is_datagram)
+        return DTLS_client_method();
+    return is_server(endpoint) ? TLS_server_method() : TLS_client_method();
+}
+
 static bool set_version(const struct bfz_endpoint *endpoint, SSL_CTX *shared, struct bfz_error *error)
 {
     static const struct {
@@ -163,9 +170,8 @@ bool bfz_tls_context_prepare(struct bfz_endpoint *endpoint, struct bfz_error *er
     struct bfz_tls_context *context = endpoint->tls_state = calloc(1, sizeof *context);
     if (!context)
         return bfz_fail_memory(error);
-    SSL_CTX *shared = context->shared = SSL_CTX_new(endpoint->transport->is_datagram ? DTLS_client_method()
-                                                    : is_server(endpoint)            ? TLS_server_method()
-                                                                                     : TLS_client_method());
+    SSL_CTX *shared = SSL_CTX_new(method_of(endpoint));
+    context->shared = shared;
     if (!shared)
         return bfz_fail(error, "cannot set up TLS: %s", bfz_tls_reason());
     SSL_CTX_set_options(shared, SSL_OP_IGNORE_UNEXPECTED_EOF);

@@ -9,17 +9,9 @@
 
 #include <cmocka.h>
 
+#include "core/basics/random.h"
 #include "program.h"
 #include "read/read.h"
-
-/* A seeded stream of numbers (SplitMix64). */
-static inline uint64_t next_random(uint64_t *state)
-{
-    uint64_t value = *state += UINT64_C(0x9e3779b97f4a7c15);
-    value = (value ^ value >> 30) * UINT64_C(0xbf58476d1ce4e5b9);
-    value = (value ^ value >> 27) * UINT64_C(0x94d049bb133111eb);
-    return value ^ value >> 31;
-}
 
 struct compiled {
     struct bfzc_context context;

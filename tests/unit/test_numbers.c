@@ -13,8 +13,9 @@ static wide widen(struct bfz_number number)
 
 static struct bfz_number some_number(uint64_t *state)
 {
-    uint64_t bits = next_random(state) >> next_random(state) % 64;
-    return bfz_number_apply(next_random(state) % 2 ? BFZ_OP_ADD : BFZ_OP_SUBTRACT, bfz_unsigned(0), bfz_unsigned(bits));
+    uint64_t bits = bfz_random_next(state) >> bfz_random_next(state) % 64;
+    return bfz_number_apply(bfz_random_next(state) % 2 ? BFZ_OP_ADD : BFZ_OP_SUBTRACT, bfz_unsigned(0),
+                            bfz_unsigned(bits));
 }
 
 static void expect_result(enum bfz_op op, struct bfz_number a, struct bfz_number b, wide wanted)
@@ -53,10 +54,10 @@ static void integers_read_back_as_written(void **unused)
     uint64_t state = 2;
     (void)unused;
     for (int round = 0; round < ROUNDS; round++) {
-        struct bfz_node node = {.format = (enum bfz_format)(next_random(&state) % (BFZ_BASE128 + 1)),
+        struct bfz_node node = {.format = (enum bfz_format)(bfz_random_next(&state) % (BFZ_BASE128 + 1)),
                                 .width_bits = 64,
-                                .little = next_random(&state) % 2};
-        node.is_signed = node.format != BFZ_BER_LENGTH && node.format != BFZ_BASE128 && next_random(&state) % 2;
+                                .little = bfz_random_next(&state) % 2};
+        node.is_signed = node.format != BFZ_BER_LENGTH && node.format != BFZ_BASE128 && bfz_random_next(&state) % 2;
         struct bfz_number written = bfz_number_wrap(some_number(&state).bits, 64, node.is_signed);
         struct bfz_number read = {0};
         uint8_t bytes[BFZ_INTEGER_MAX_BYTES];

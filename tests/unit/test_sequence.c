@@ -96,7 +96,7 @@ static void a_case_does_not_depend_on_the_one_before(void **state)
         struct bfz_preview fresh;
         struct bfz_case test_case;
         uint64_t last = round % 2 ? sequence->total : bfz_sequence_tier_end(sequence, BFZ_TIER_STRUCTURE);
-        bfz_sequence_locate(sequence, 1 + next_random(&random) % last, &test_case, NULL);
+        bfz_sequence_locate(sequence, 1 + bfz_random_next(&random) % last, &test_case, NULL);
         assert_true(bfz_preview_init(&fresh, sequence->protocol, BFZ_DEFAULT_MAX_BYTES));
         payloads[0].length = payloads[1].length = 0;
         assert_int_equal(bfz_preview_payload(&used, &test_case, &payloads[0]),
@@ -120,13 +120,13 @@ static void any_edits_together_are_safe(void **state)
     unsigned rendered = 0;
     assert_true(bfz_preview_init(&preview, sequence->protocol, BFZ_DEFAULT_MAX_BYTES));
     for (int round = 0; round < 30000; round++) {
-        struct bfz_case mixed = {.path = (uint32_t)(next_random(&random) % sequence->protocol->path_count)};
-        for (uint64_t parts = 2 + next_random(&random) % 3; parts > 0; parts--) {
+        struct bfz_case mixed = {.path = (uint32_t)(bfz_random_next(&random) % sequence->protocol->path_count)};
+        for (uint64_t parts = 2 + bfz_random_next(&random) % 3; parts > 0; parts--) {
             struct bfz_case part;
-            uint32_t tier = next_random(&random) % 4 ? BFZ_TIER_STRUCTURE : BFZ_TIER_FIELDS;
+            uint32_t tier = bfz_random_next(&random) % 4 ? BFZ_TIER_STRUCTURE : BFZ_TIER_FIELDS;
             uint64_t count = bfz_sequence_count(sequence, tier, mixed.path);
             bfz_sequence_locate(sequence,
-                                sequence->before[tier][mixed.path] + 1 + next_random(&random) % BFZ_MAX(count, 1),
+                                sequence->before[tier][mixed.path] + 1 + bfz_random_next(&random) % BFZ_MAX(count, 1),
                                 &part, NULL);
             for (uint32_t i = 0; i < part.edit_count; i++)
                 mixed.edits[mixed.edit_count++] = part.edits[i];

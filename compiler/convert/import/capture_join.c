@@ -81,7 +81,8 @@ static struct bfz_bytes take_range(struct bfzc_context *context, const struct bf
         struct bfz_bytes fresh = bfz_bytes_slice(segment->bytes, (size_t)(at - segment->offset), (size_t)(end - at));
         bfz_buffer_add(&context->text, fresh);
         at += (int64_t)fresh.length;
-        *next += at < end;
+        if (at < end)
+            (*next)++;
     }
     return bfzc_take_text(context);
 }
@@ -99,7 +100,9 @@ void bfzc_joiner_finish(struct bfzc_joiner *joiner)
                   compare_segments);
     }
     /* The client's last turn may have gone on in what was not kept. */
-    count -= dialogue->cut && !dialogue->is_udp && count && starts[count - 1].is_client;
+    bool ends_with_client = count > 0 && starts[count - 1].is_client;
+    if (dialogue->cut && !dialogue->is_udp && ends_with_client)
+        count--;
     for (size_t i = 0; i < count; i++) {
         const struct bfzc_side *side = &joiner->sides[starts[i].is_client];
         size_t later = i + 1;

@@ -48,11 +48,12 @@ bool bfzc_is_capture(struct bfzc_context *context, const char *path)
     if (!file)
         return false;
     uint64_t magic = bfz_get_big_endian(bfz_bytes_of(start, fread(start, 1, sizeof start, file)));
-    bool is_known = false;
     fclose(file);
-    for (size_t i = 0; i < BFZ_COUNT_OF(magics); i++)
-        is_known |= magic == magics[i];
-    return is_known;
+    for (size_t i = 0; i < BFZ_COUNT_OF(magics); i++) {
+        if (magic == magics[i])
+            return true;
+    }
+    return false;
 }
 
 const char *bfzc_endpoint_host(struct bfzc_context *context, const struct bfzc_endpoint *endpoint)
@@ -76,11 +77,12 @@ static struct conversation *conversation_of(struct survey *survey, const struct 
     bool is_lesser = memcmp(&packet->from, &packet->to, sizeof packet->from) < 0;
     struct bfzc_endpoint ends[] = {is_lesser ? packet->from : packet->to, is_lesser ? packet->to : packet->from};
     struct bfz_bytes key = bfz_bytes_of(ends, sizeof ends);
-    struct conversation *known = bfzc_map_get(&survey->open, packet->is_udp, key);
+    struct conversation *seen = bfzc_map_get(&survey->open, packet->is_udp, key);
     bool opens = packet->is_syn && !packet->is_ack;
-    if (known && (!opens || (known->has_syn[true] && known->first_sent[true] == packet->sequence)))
-        return known;
-    if (!known && survey->stream_count >= survey->joiner.dialogue->stream - 1 + MOST_COUNTED) {
+    bool repeats_syn = seen && seen->has_syn[true] && seen->first_sent[true] == packet->sequence;
+    if (seen && (!opens || repeats_syn))
+        return seen;
+    if (!seen && survey->stream_count >= survey->joiner.dialogue->stream - 1 + MOST_COUNTED) {
         survey->has_uncounted = true;
         return NULL;
     }
@@ -88,7 +90,8 @@ static struct conversation *conversation_of(struct survey *survey, const struct 
     fresh->client = is_from_client(packet) ? packet->from : packet->to;
     fresh->server = is_from_client(packet) ? packet->to : packet->from;
     fresh->is_udp = packet->is_udp;
-    return *bfzc_map_place(context, &survey->open, packet->is_udp, bfzc_copy(context, key)) = fresh;
+    *bfzc_map_slot(context, &survey->open, packet->is_udp, bfzc_copy(context, key)) = fresh;
+    return fresh;
 }
 
 static void number_stream(struct survey *survey, struct conversation *conversation)
@@ -197,7 +200,7 @@ bool bfzc_capture_read(struct bfzc_context *context, const char *path, uint64_t 
     struct bfzc_source *source = BFZC_NEW(context, struct bfzc_source);
     *source = (struct bfzc_source){.path = path};
     *BFZC_ADD(context, &context->sources, const struct bfzc_source *) = source;
-    if (!bfzc_link_is_known(pcap_datalink(capture))) {
+    if (!bfzc_link_is_supported(pcap_datalink(capture))) {
         bfzc_error(context, BFZC_NOWHERE, "bad-capture",
                    "'%s' holds %s frames; Ethernet, loopback, Linux cooked and raw IP captures can be read", path,
                    pcap_datalink_val_to_description_or_dlt(pcap_datalink(capture)));

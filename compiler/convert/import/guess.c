@@ -58,7 +58,9 @@ static void split_text(struct bfzc_outline *outline, struct bfz_bytes text)
         struct bfz_number number;
         at += BFZ_MAX(token.length, 1);
         if (is_word) {
-            const char *label = bfzc_is_decimal(token, &number) ? "number" : outline->value_count ? "word" : "command";
+            const char *label = outline->value_count ? "word" : "command";
+            if (bfzc_is_decimal(token, &number))
+                label = "number";
             at += link_next_line(outline, bfzc_outline_add_text(outline, token, LABEL(label)),
                                  bfz_bytes_slice(text, at, SIZE_MAX));
         } else if (token.length) {
@@ -95,9 +97,11 @@ static void split_strings(struct bfzc_outline *outline, struct bfz_bytes bytes)
     size_t done = 0;
     for (size_t at = 0; at < bytes.length && !bfzc_outline_is_full(outline);) {
         size_t length = at > done ? prefixed_length(bytes, at) : 0;
-        size_t prefix = length > 0;
+        size_t prefix = length > 0 ? 1 : 0;
         /* Where the next string has a one-byte length, as in a DNS name, a zero before this one is something else. */
-        prefix += length && at - done > 1 && bytes.data[at - 2] == 0 && !prefixed_length(bytes, at + length + 1);
+        bool follows_zero = at - done > 1 && bytes.data[at - 2] == 0;
+        if (length && follows_zero && !prefixed_length(bytes, at + length + 1))
+            prefix = 2;
         if (!length && !prefixed_length(bytes, at + 1))
             length = run_length(bytes, at, is_printable);
         if (!prefix && length < SHORTEST_BARE) {

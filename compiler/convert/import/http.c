@@ -37,7 +37,7 @@ static bool is_json(struct bfz_bytes text)
     return is_sound;
 }
 
-/* jansson has found the text sound, but gives no places, so this finds the scalars. Each is named after the last key.
+/* jansson has found the text sound, but gives no offsets, so this finds the scalars. Each is named after the last key.
  */
 static void split_json(struct bfzc_outline *outline, struct bfz_bytes json)
 {
@@ -189,8 +189,8 @@ bool bfzc_http_split(struct bfzc_context *context, const struct bfzc_source *sou
                      struct bfzc_outline *outline)
 {
     if (!bfzc_http_read(context, source->text, http)) {
-        uint32_t start = (uint32_t)(http->problem_place.data - source->text.data);
-        bfzc_error(context, (struct bfzc_span){source, start, start + (uint32_t)http->problem_place.length}, "bad-http",
+        uint32_t start = (uint32_t)(http->problem_text.data - source->text.data);
+        bfzc_error(context, (struct bfzc_span){source, start, start + (uint32_t)http->problem_text.length}, "bad-http",
                    "%s", http->problem);
         return false;
     }

@@ -20,7 +20,7 @@ struct bfzc_http {
 
     /* Why the text is not a request. */
     const char *problem;
-    struct bfz_bytes problem_place; /* within the text */
+    struct bfz_bytes problem_text; /* within the text */
 };
 
 /* Reads a request, and puts right what pasting or an editor did to it. False if it is not one. */

@@ -58,10 +58,10 @@ struct reader {
     bool has_bare_lf;
 };
 
-static bool refuse(const struct reader *reader, struct bfz_bytes place, const char *problem)
+static bool refuse(const struct reader *reader, struct bfz_bytes text, const char *problem)
 {
     reader->http->problem = problem;
-    reader->http->problem_place = place;
+    reader->http->problem_text = text;
     return false;
 }
 
@@ -75,8 +75,11 @@ static struct bfz_bytes take_line(struct reader *reader)
     size_t available = reader->rest.length;
     struct bfz_bytes line = bfzc_cut(&reader->rest, "\n");
     bool has_cr = line.length && line.data[line.length - 1] == '\r';
-    reader->has_bare_lf |= !has_cr && line.length < available;
-    return bfz_bytes_of(line.data, line.length - has_cr);
+    if (has_cr)
+        line.length--;
+    else if (line.length < available)
+        reader->has_bare_lf = true;
+    return line;
 }
 
 static bool is_token(struct bfz_bytes text)
@@ -126,7 +129,7 @@ static bool read_head(struct reader *reader, struct bfz_bytes *head)
     http->headers = (struct bfzc_list){0};
     if (!read_request_line(reader))
         return false;
-    for (struct bfz_bytes line; (line = take_line(reader)).length;) {
+    for (struct bfz_bytes line = take_line(reader); line.length; line = take_line(reader)) {
         struct bfzc_header header = {line, .value = line};
         if (!isblank(line.data[0])) {
             header.name = bfzc_cut(&header.value, ":");

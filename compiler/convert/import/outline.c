@@ -22,7 +22,8 @@ struct bfzc_part *bfzc_outline_add(struct bfzc_outline *outline, enum bfzc_part_
                                .label = label};
     if (kind != BFZC_PART_CLOSE)
         part->name = bfzc_unique_name(outline->context, &outline->names, 0, bfzc_lower_case(outline->context, label));
-    outline->value_count += kind < BFZC_PART_OPEN;
+    if (!bfzc_part_is_bracket(kind))
+        outline->value_count++;
     *BFZC_ADD(outline->context, &outline->parts, struct bfzc_part *) = part;
     return part;
 }
@@ -160,7 +161,8 @@ static void add_constant(struct walk *walk, struct bfzc_builder *builder, size_t
 
 static bool needs_field(const struct bfzc_part *part)
 {
-    return part->is_measured || part->kind == BFZC_PART_LENGTH || (part->kind < BFZC_PART_OPEN && part->is_fuzzed);
+    return part->is_measured || part->kind == BFZC_PART_LENGTH ||
+           (!bfzc_part_is_bracket(part->kind) && part->is_fuzzed);
 }
 
 /* A block is left out if nothing measures it and it would only hold a constant. */
@@ -184,7 +186,7 @@ static void add_fields(struct walk *walk, struct bfzc_builder *builder)
         if (part->kind == BFZC_PART_OPEN && skip_idle_block(walk))
             continue;
         walk->next++;
-        if (part->kind < BFZC_PART_OPEN && !needs_field(part))
+        if (!bfzc_part_is_bracket(part->kind) && !needs_field(part))
             continue;
         add_constant(walk, builder, part->start);
         walk->at += part->length;

@@ -64,6 +64,12 @@ void bfzc_outline_link(struct bfzc_part *length, struct bfzc_part *measured);
 /* Whether more values would be left constant. */
 bool bfzc_outline_is_full(const struct bfzc_outline *outline);
 
+/* Whether it starts or ends a block, and so has no bytes. */
+static inline bool bfzc_part_is_bracket(enum bfzc_part_kind kind)
+{
+    return kind == BFZC_PART_OPEN || kind == BFZC_PART_CLOSE;
+}
+
 static inline struct bfz_bytes bfzc_part_bytes(const struct bfzc_outline *outline, const struct bfzc_part *part)
 {
     return bfz_bytes_of(outline->bytes.data + part->start, part->length);

@@ -26,7 +26,7 @@ static const struct link *find_link(int type)
     return NULL;
 }
 
-bool bfzc_link_is_known(int link_type)
+bool bfzc_link_is_supported(int link_type)
 {
     return find_link(link_type) != NULL;
 }

@@ -21,7 +21,7 @@ struct bfzc_packet {
 };
 
 /* `link_type` is one of libpcap's DLT_ values. */
-bool bfzc_link_is_known(int link_type);
+bool bfzc_link_is_supported(int link_type);
 /* False for anything but TCP and UDP over IP. */
 bool bfzc_packet_decode(int link_type, struct bfz_bytes frame, struct bfzc_packet *packet);
 

@@ -62,9 +62,9 @@ static void run_python(struct bfzc_context *context, const char *answer, const c
 }
 
 /* The whole of a line, without its indent. */
-static struct bfzc_span span_of_line(struct bfzc_context *context, const struct bfzc_datum *place)
+static struct bfzc_span span_of_line(struct bfzc_context *context, const struct bfzc_datum *location)
 {
-    const struct bfzc_datum *file = bfzc_datum_get(place, "file");
+    const struct bfzc_datum *file = bfzc_datum_get(location, "file");
     if (!file || access(bfzc_datum_text(file), R_OK) != 0)
         return BFZC_NOWHERE;
     const struct bfzc_source *source = bfzc_source_load(context, bfzc_datum_text(file), BFZC_NOWHERE);
@@ -72,7 +72,7 @@ static struct bfzc_span span_of_line(struct bfzc_context *context, const struct 
         return BFZC_NOWHERE;
     struct bfz_bytes rest = source->text;
     struct bfz_bytes line = bfz_bytes_of(rest.data, 0);
-    for (long number = strtol(bfzc_datum_text(bfzc_datum_get(place, "line")), NULL, 10); number > 0; number--)
+    for (long number = strtol(bfzc_datum_text(bfzc_datum_get(location, "line")), NULL, 10); number > 0; number--)
         bfz_take_line(&rest, &line);
     uint32_t start = (uint32_t)(line.data - source->text.data);
     return (struct bfzc_span){source, start + (uint32_t)strspn((const char *)line.data, " \t"),

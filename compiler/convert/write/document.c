@@ -23,15 +23,26 @@ static void put_text(struct bfzc_context *context, json_t *parent, const char *k
         put(context, parent, key, json_string(text));
 }
 
+static bool has_mapping(const struct bfzc_item *item)
+{
+    switch (item->kind) {
+    case BFZC_ITEM_REPLY:
+    case BFZC_ITEM_GREETING:
+    case BFZC_ITEM_DEFINE:
+    case BFZC_ITEM_REQUEST:
+        return true;
+    default:
+        return bfzc_item_is_field(item);
+    }
+}
+
 /* Items that have no mapping of their own give their comments to the one that they are in. */
 static void put_comments(struct bfzc_context *context, json_t *object, const char *own, const struct bfzc_item *items)
 {
     context->text.length = 0;
     bfz_buffer_add_text(&context->text, own ? own : "");
     for (const struct bfzc_item *item = items; item; item = item->next) {
-        bool has_mapping =
-            item->kind <= BFZC_ITEM_GREETING || item->kind == BFZC_ITEM_DEFINE || item->kind == BFZC_ITEM_REQUEST;
-        if (item->comment && !has_mapping)
+        if (item->comment && !has_mapping(item))
             bfz_buffer_printf(&context->text, "%s%s", context->text.length ? "\n" : "", item->comment);
     }
     if (context->text.length)
@@ -43,13 +54,15 @@ enum spelling { AS_TEXT, AS_HEX, AS_EXPRESSION };
 
 static enum spelling spelling_of_bytes(const struct bfzc_expr *expr)
 {
-    enum spelling spelling = expr->kind == BFZC_EXPR_LIST    ? AS_TEXT
-                             : expr->kind != BFZC_EXPR_BYTES ? AS_EXPRESSION
-                             : bfzc_is_text(expr->text)      ? AS_TEXT
-                                                             : AS_HEX;
-    for (const struct bfzc_expr *item = expr->kind == BFZC_EXPR_LIST ? expr->operands : NULL; item; item = item->next) {
+    if (expr->kind == BFZC_EXPR_BYTES)
+        return bfzc_is_text(expr->text) ? AS_TEXT : AS_HEX;
+    if (expr->kind != BFZC_EXPR_LIST)
+        return AS_EXPRESSION;
+    enum spelling spelling = AS_TEXT;
+    for (const struct bfzc_expr *item = expr->operands; item && spelling != AS_EXPRESSION; item = item->next) {
         enum spelling needed = spelling_of_bytes(item);
-        spelling = BFZ_MAX(spelling, needed);
+        if (needed != AS_TEXT)
+            spelling = needed;
     }
     return spelling;
 }
@@ -93,17 +106,18 @@ static void put_value(struct bfzc_context *context, json_t *object, const struct
 {
     const struct bfzc_expr *bare =
         value->kind == BFZC_EXPR_OPERATOR && value->op == BFZ_OP_NEGATE ? value->operands : value;
-    bool is_literal = type == BFZC_TYPE_NAME || (type != BFZC_TYPE_BYTES && bare->kind < BFZC_EXPR_PATTERN);
+    bool is_literal = type == BFZC_TYPE_NAME || (type != BFZC_TYPE_BYTES && bfzc_expr_is_literal(bare));
     if (type == BFZC_TYPE_BYTES && spelling_of_bytes(value) != AS_EXPRESSION)
         put_bytes(context, object, "value", value);
     else
         put_expr(context, object, is_literal ? "value" : "expr", value, AS_EXPRESSION);
 }
 
-static void put_options(struct bfzc_context *context, json_t *object, const struct bfzc_option *options, uint64_t known)
+static void put_options(struct bfzc_context *context, json_t *object, const struct bfzc_option *options,
+                        uint64_t allowed)
 {
     for (const struct bfzc_option *option = options; option; option = option->next) {
-        enum bfzc_option_id id = bfzc_option_find(known, option->name);
+        enum bfzc_option_id id = bfzc_option_find(allowed, option->name);
         enum bfzc_type type = id < BFZC_OPTION_ID_COUNT ? bfzc_option_specs[id].type : BFZC_TYPE_NONE;
         if (!option->value || type == BFZC_TYPE_FLAG)
             put(context, object, option->name,
@@ -143,7 +157,7 @@ static void put_field(struct bfzc_context *context, json_t *list, const struct b
 static void put_fields(struct bfzc_context *context, json_t *object, const struct bfzc_item *items)
 {
     for (const struct bfzc_item *item = items; item; item = item->next) {
-        if (item->kind <= BFZC_ITEM_SLOT)
+        if (bfzc_item_is_field(item))
             put_field(context, collection(context, object, "fields", json_array), item);
     }
 }
@@ -161,14 +175,14 @@ static void put_rules(struct bfzc_context *context, json_t *object, const struct
     bool are_patterns = true;
     bool is_past_others = false;
     bool is_capture = first->kind == BFZC_ITEM_CAPTURE;
-    for (const struct bfzc_item *rule = first; rule; rule = rule->next)
-        are_patterns &= rule->kind != first->kind || is_plain_pattern(rule->value);
+    for (const struct bfzc_item *rule = first; rule && are_patterns; rule = rule->next)
+        are_patterns = rule->kind != first->kind || is_plain_pattern(rule->value);
     json_t *rules = put(context, object, keys[first->kind - BFZC_ITEM_EXPECT][are_patterns],
                         is_capture ? json_object() : json_array());
     for (const struct bfzc_item *rule = first; rule; rule = rule->next) {
         if (rule->kind != first->kind) {
-            is_past_others |=
-                rule->value && (rule->kind == BFZC_ITEM_CAPTURE || is_capture) && rule->kind >= BFZC_ITEM_EXPECT;
+            if (bfzc_item_is_rule(rule) && (rule->kind == BFZC_ITEM_CAPTURE || is_capture))
+                is_past_others = true;
             continue;
         }
         if (is_capture && json_object_get(rules, rule->name))
@@ -204,7 +218,7 @@ static void put_reply(struct bfzc_context *context, json_t *parent, const struct
     for (const struct bfzc_item *rule = reply->children; rule; seen |= 1U << rule->kind, rule = rule->next) {
         if (rule->kind == BFZC_ITEM_START_TLS)
             put(context, object, "start_tls", json_true());
-        else if (rule->kind >= BFZC_ITEM_EXPECT && rule->kind <= BFZC_ITEM_CAPTURE && !(seen >> rule->kind & 1))
+        else if (bfzc_item_is_rule(rule) && !(seen >> rule->kind & 1))
             put_rules(context, object, rule);
     }
 }

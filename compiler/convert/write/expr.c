@@ -86,9 +86,9 @@ void bfzc_write_list(struct bfz_buffer *out, const struct bfzc_expr *first, unsi
 
 static int binding_of(const struct bfzc_expr *expr)
 {
-    return expr->kind == BFZC_EXPR_OPERATOR ? bfzc_operators[expr->op].binding
-           : expr->kind == BFZC_EXPR_IN     ? BFZC_BINDS_EQUALITY
-                                            : BFZC_BINDS_TIGHTEST;
+    if (expr->kind == BFZC_EXPR_OPERATOR)
+        return bfzc_operators[expr->op].binding;
+    return expr->kind == BFZC_EXPR_IN ? BFZC_BINDS_EQUALITY : BFZC_BINDS_TIGHTEST;
 }
 
 static void write_operand(struct bfz_buffer *out, const struct bfzc_expr *expr, int least_binding, unsigned indent)
@@ -109,7 +109,7 @@ static void write_operator(struct bfz_buffer *out, const struct bfzc_expr *expr,
         write_operand(out, operand, BFZC_BINDS_PREFIX, indent);
         return;
     }
-    write_operand(out, operand, binding + (binding == BFZC_BINDS_CHOICE), indent);
+    write_operand(out, operand, binding == BFZC_BINDS_CHOICE ? binding + 1 : binding, indent);
     bfz_buffer_printf(out, " %s ", spelling);
     write_operand(out, operand->next, binding + 1, indent);
     if (binding == BFZC_BINDS_CHOICE) {

@@ -73,8 +73,10 @@ static bool emit_value(yaml_emitter_t *emitter, json_t *value, bool holds_names)
     }
     if (json_is_string(value))
         return emit_scalar(emitter, json_string_value(value), may_be_plain(json_string_value(value)));
+    if (!json_is_integer(value))
+        return emit_scalar(emitter, json_is_true(value) ? "true" : "false", true);
     snprintf(digits, sizeof digits, "%lld", (long long)json_integer_value(value));
-    return emit_scalar(emitter, json_is_integer(value) ? digits : json_is_true(value) ? "true" : "false", true);
+    return emit_scalar(emitter, digits, true);
 }
 
 static int append_output(void *out, unsigned char *text, size_t length)

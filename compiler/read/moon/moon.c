@@ -159,7 +159,7 @@ static void read_requests(struct bfzc_moon *moon, const struct bfzc_datum *root,
                        bfzc_datum_text(name));
         struct bfzc_item *request =
             bfzc_add_item(builder, BFZC_ITEM_REQUEST, bfzc_unique_name(context, &names, 0, name->text), NULL);
-        *bfzc_map_place(context, requests, 0, name->text) = request;
+        *bfzc_map_slot(context, requests, 0, name->text) = request;
         request->is_const = targets != NULL;
         bfzc_moon_read_nodes(moon, datum, request);
     }

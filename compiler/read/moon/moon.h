@@ -31,12 +31,13 @@ const char *bfzc_moon_text(struct bfzc_context *context, const struct bfzc_datum
                            const char *otherwise);
 uint64_t bfzc_moon_number(struct bfzc_context *context, const struct bfzc_datum *mapping, const char *key,
                           uint64_t otherwise);
-/* The place of its value in `words`, which end in NULL. */
+/* The index of its value in `words`, which end in NULL. */
 int bfzc_moon_word(struct bfzc_context *context, const struct bfzc_datum *mapping, const char *key,
                    const char *const *words, int otherwise);
 bool bfzc_moon_flag(struct bfzc_context *context, const struct bfzc_datum *mapping, const char *key, bool otherwise);
-/* Reports what is not a mapping, and keys that are not among the words of `known`. Returns whether it is a mapping. */
-bool bfzc_moon_check_keys(struct bfzc_context *context, const struct bfzc_datum *mapping, const char *known);
+/* Reports what is not a mapping, and keys that are not among the words of `allowed`. Returns whether it is a mapping.
+ */
+bool bfzc_moon_check_keys(struct bfzc_context *context, const struct bfzc_datum *mapping, const char *allowed);
 
 /* These take a single value. */
 uint64_t bfzc_moon_decimal(struct bfzc_context *context, const struct bfzc_datum *scalar);
@@ -48,20 +49,19 @@ uint64_t bfzc_moon_integer(struct bfz_bytes bytes, bool is_big);
 /* One request's nodes by their full paths there, and the references to them. */
 struct bfzc_moon_paths {
     struct bfzc_context *context;
-    struct bfzc_map places;
+    struct bfzc_map nodes;
     struct bfzc_list references;
 };
 
 /* What a full path there is here. */
-struct bfzc_moon_place {
+struct bfzc_moon_node {
     const char *path;
     const struct bfzc_item *item;
     uint32_t scope; /* for the names inside it */
 };
 
-const struct bfzc_moon_place *bfzc_moon_add_place(struct bfzc_moon_paths *paths, const struct bfzc_datum *datum,
-                                                  const char *their_path, const char *path,
-                                                  const struct bfzc_item *item);
+const struct bfzc_moon_node *bfzc_moon_add_node(struct bfzc_moon_paths *paths, const struct bfzc_datum *datum,
+                                                const char *their_path, const char *path, const struct bfzc_item *item);
 /* A name that bfzc_moon_resolve fills in. `compared` is the bytes that it must equal, chained; or NULL. */
 struct bfzc_expr *bfzc_moon_refer(struct bfzc_moon_paths *paths, const struct bfzc_datum *path,
                                   struct bfzc_expr *compared);

@@ -84,7 +84,7 @@ static struct bfzc_expr *bind_variable(const struct node *it, struct bfzc_expr *
         struct bfzc_item *declared = bfzc_add_item(
             &moon->top, BFZC_ITEM_VAR, bfzc_unique_name(it->context, &moon->variable_names, 0, name->text), normal);
         bfzc_add_option(it->builder, declared, "setting", NULL);
-        variable = *bfzc_map_place(it->context, &moon->declared, normal->kind, name->text) = declared;
+        variable = *bfzc_map_slot(it->context, &moon->declared, normal->kind, name->text) = declared;
     }
     return bfzc_make_text(it->builder, BFZC_EXPR_VARIABLE, bfz_bytes_from_text(variable->name));
 }
@@ -139,8 +139,9 @@ static void read_integer(const struct node *it)
     bool is_whole = true;
     it->item->value = bind_variable(it, bfzc_make_number(it->builder, NUMBER("value", 0)), is_big);
     for (const struct bfzc_expr *value = fuzz_values(it); value; value = value->next) {
-        is_whole &= value->text.length == size;
-        if (value->text.length == size) {
+        if (value->text.length != size) {
+            is_whole = false;
+        } else {
             *end = bfzc_make_number(it->builder, bfzc_moon_integer(value->text, is_big));
             end = &(*end)->next;
         }
@@ -296,13 +297,15 @@ static void read_lines(const struct node *it)
     struct bfzc_expr *first = NULL;
     struct bfzc_expr **end = &first;
     bool is_filtered = false;
-    for (const struct bfzc_datum *line = lines ? lines->first : NULL; line; line = line->next)
-        is_filtered |= bfzc_datum_has_shape(it->context, line, BFZC_SCALAR) && line->text.length > longest;
+    for (const struct bfzc_datum *line = lines ? lines->first : NULL; line; line = line->next) {
+        if (bfzc_datum_has_shape(it->context, line, BFZC_SCALAR) && line->text.length > longest)
+            is_filtered = true;
+    }
     for (const struct bfzc_datum *line = lines ? lines->first : NULL; line; line = line->next) {
         if (line->text.length == 0 || line->text.length > longest ||
             (is_filtered && bfzc_map_get(&seen, 0, line->text)))
             continue;
-        *bfzc_map_place(it->context, &seen, 0, line->text) = *end = bfzc_make_bytes(it->builder, line->text);
+        *bfzc_map_slot(it->context, &seen, 0, line->text) = *end = bfzc_make_bytes(it->builder, line->text);
         end = &(*end)->next;
     }
     *end = fuzz_values(it);
@@ -388,7 +391,7 @@ static const struct type *find_type(struct bfzc_context *context, const struct b
 }
 
 static void read_children(struct request *request, const struct bfzc_datum *block, const char *their_path,
-                          const struct bfzc_moon_place *parent, struct bfzc_builder builder)
+                          const struct bfzc_moon_node *parent, struct bfzc_builder builder)
 {
     struct bfzc_context *context = builder.context;
     const struct bfzc_datum *children = bfzc_moon_need(context, block, "children", BFZC_SEQUENCE);
@@ -404,13 +407,13 @@ static void read_children(struct request *request, const struct bfzc_datum *bloc
         struct bfzc_item *item = bfzc_add_field(
             &builder, type->kind, bfzc_unique_name(context, &request->names, parent->scope, name->text), NULL);
         const char *their_own = bfzc_format(context, "%s.%s", their_path, bfzc_datum_text(name));
-        const struct bfzc_moon_place *place = bfzc_moon_add_place(
+        const struct bfzc_moon_node *added = bfzc_moon_add_node(
             &request->paths, name, their_own, bfzc_format(context, "%s.%s", parent->path, item->name), item);
         bfzc_moon_check_keys(context, datum, bfzc_format(context, "type name %s", type->keys));
         item->is_const = !bfzc_moon_flag(context, datum, "fuzzable", true);
         type->read(&(struct node){request, context, &builder, datum, item});
         if (type->read == read_block)
-            read_children(request, datum, their_own, place, bfzc_builder_inside(&builder, item));
+            read_children(request, datum, their_own, added, bfzc_builder_inside(&builder, item));
     }
 }
 
@@ -429,7 +432,7 @@ void bfzc_moon_read_nodes(struct bfzc_moon *moon, const struct bfzc_datum *datum
         read_block(&(struct node){&reading, context, &builder, datum, holder});
     }
     const char *their_name = bfzc_moon_text(context, datum, "name", "");
-    read_children(&reading, datum, their_name, bfzc_moon_add_place(&reading.paths, datum, their_name, path, holder),
+    read_children(&reading, datum, their_name, bfzc_moon_add_node(&reading.paths, datum, their_name, path, holder),
                   bfzc_builder_inside(&builder, holder));
     bfzc_moon_resolve(&reading.paths);
     bfzc_shorten_references(context, request);

@@ -44,9 +44,9 @@ int bfzc_moon_word(struct bfzc_context *context, const struct bfzc_datum *mappin
                    const char *const *words, int otherwise)
 {
     const struct bfzc_datum *datum = bfzc_moon_get(context, mapping, key, BFZC_SCALAR);
-    int place = datum ? bfzc_word_find(words, bfzc_datum_text(datum)) : otherwise;
-    if (!datum || place >= 0)
-        return place;
+    int index = datum ? bfzc_word_find(words, bfzc_datum_text(datum)) : otherwise;
+    if (!datum || index >= 0)
+        return index;
     bfzc_error(context, datum->span, "bad-option", "'%s' must be %s", key, bfzc_words_text(context, words));
     return otherwise;
 }
@@ -57,20 +57,20 @@ bool bfzc_moon_flag(struct bfzc_context *context, const struct bfzc_datum *mappi
     return bfzc_moon_word(context, mapping, key, words, otherwise);
 }
 
-bool bfzc_moon_check_keys(struct bfzc_context *context, const struct bfzc_datum *mapping, const char *known)
+bool bfzc_moon_check_keys(struct bfzc_context *context, const struct bfzc_datum *mapping, const char *allowed)
 {
     if (!bfzc_datum_has_shape(context, mapping, BFZC_MAPPING))
         return false;
     for (const struct bfzc_datum *entry = mapping->first; entry; entry = entry->next) {
         const char *key = bfzc_datum_text(entry->key);
-        const char *word = known;
+        const char *word = allowed;
         while (*word && !bfz_bytes_equal(bfz_bytes_of(word, strcspn(word, " ")), entry->key->text)) {
             word += strcspn(word, " ");
             word += strspn(word, " ");
         }
         if (!*word)
             bfzc_error(context, entry->key->span, "unknown-key", "unknown key '%s'; moon-boofuzz has these here: %s",
-                       key, known);
+                       key, allowed);
     }
     return true;
 }

@@ -30,8 +30,12 @@ static struct crc_table *crc_table_new(const struct bfz_checksum *crc)
     table->start = crc->reflect ? reflect(crc->init, crc->width) : __builtin_bswap64(crc->init << spare);
     for (uint64_t byte = 0; byte < 256; byte++) {
         uint64_t value = crc->reflect ? byte : byte << 56;
-        for (int bit = 0; bit < 8; bit++)
-            value = crc->reflect ? value >> 1 ^ (value & 1 ? poly : 0) : value << 1 ^ (value >> 63 ? poly : 0);
+        for (int bit = 0; bit < 8; bit++) {
+            bool carries = crc->reflect ? value & 1 : value >> 63;
+            value = crc->reflect ? value >> 1 : value << 1;
+            if (carries)
+                value ^= poly;
+        }
         table->slices[0][byte] = crc->reflect ? value : __builtin_bswap64(value);
     }
     for (int slice = 1; slice < 8; slice++) {
@@ -70,7 +74,8 @@ void bfz_checksum_compute(const struct bfz_checksum *checksum, struct bfz_worksp
         struct bfz_workspace_slot *slot = &workspace->slots[checksum->slot];
         if (!slot->data)
             *slot = (struct bfz_workspace_slot){crc_table_new(checksum), free};
-        workspace->failed |= !slot->data;
+        if (!slot->data)
+            workspace->failed = true;
         bfz_put_big_endian(out, slot->data ? crc_of(checksum, slot->data, arguments[0]) : 0, checksum->size);
     } else {
         /* The compiler previews messages without the user's functions. */

@@ -33,6 +33,21 @@ static inline bool bfz_expr_holds(struct bfz_scope *scope, const struct bfz_expr
     return bfz_number_is_true(bfz_expr_number(scope, expr));
 }
 
+static inline bool bfz_op_is_comparison(enum bfz_op op)
+{
+    switch (op) {
+    case BFZ_OP_EQUAL:
+    case BFZ_OP_UNEQUAL:
+    case BFZ_OP_LESS:
+    case BFZ_OP_LESS_EQUAL:
+    case BFZ_OP_GREATER:
+    case BFZ_OP_GREATER_EQUAL:
+        return true;
+    default:
+        return false;
+    }
+}
+
 typedef void bfz_expr_visitor(const struct bfz_expr *expr, void *context);
 /* Calls `visit` on `expr`, which may be NULL, and on all its parts. */
 void bfz_expr_visit(const struct bfz_expr *expr, bfz_expr_visitor *visit, void *context);

@@ -34,7 +34,8 @@ static size_t write_digits(const struct bfz_node *node, struct bfz_number value,
 
 static size_t write_varint(struct bfz_number value, bool is_signed, uint8_t *out)
 {
-    value.negative &= is_signed;
+    if (!is_signed)
+        value.negative = false;
     for (size_t length = 0;;) {
         uint8_t group = value.bits & 0x7f;
         value = bfz_number_apply(BFZ_OP_SHIFT_RIGHT, value, bfz_unsigned(7));

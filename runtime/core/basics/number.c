@@ -16,10 +16,10 @@ static struct bfz_number add(struct bfz_number a, struct bfz_number b)
     return (struct bfz_number){bits, a.negative + b.negative > (bits < a.bits)};
 }
 
-static struct bfz_number shift_right(struct bfz_number a, uint64_t places)
+static struct bfz_number shift_right(struct bfz_number a, uint64_t distance)
 {
     uint64_t sign = a.negative ? UINT64_MAX : 0;
-    return (struct bfz_number){places < 64 ? ((a.bits ^ sign) >> places) ^ sign : sign, a.negative};
+    return (struct bfz_number){distance < 64 ? ((a.bits ^ sign) >> distance) ^ sign : sign, a.negative};
 }
 
 int bfz_number_compare(struct bfz_number a, struct bfz_number b)
@@ -84,19 +84,23 @@ struct bfz_number bfz_number_apply(enum bfz_op op, struct bfz_number a, struct b
 bool bfz_number_parse(struct bfz_bytes text, struct bfz_number *out)
 {
     bool negative = bfz_bytes_start_with(text, "-");
-    size_t at = negative;
+    size_t at = negative ? 1 : 0;
     int base = 10;
     if (text.length > at + 2 && text.data[at] == '0') {
         int letter = text.data[at + 1] | 0x20;
-        base = letter == 'x' ? 16 : letter == 'b' ? 2 : 10;
-        at += base == 10 ? 0 : 2;
+        if (letter == 'x' || letter == 'b') {
+            base = letter == 'x' ? 16 : 2;
+            at += 2;
+        }
     }
     if (at == text.length)
         return false;
     uint64_t value = 0;
     for (; at < text.length; at++) {
         int digit = bfz_hex_digit(text.data[at]);
-        if (digit < 0 || digit >= base || __builtin_mul_overflow(value, (uint64_t)base, &value) ||
+        if (digit < 0 || digit >= base)
+            return false;
+        if (__builtin_mul_overflow(value, (uint64_t)base, &value) ||
             __builtin_add_overflow(value, (uint64_t)digit, &value))
             return false;
     }

@@ -58,8 +58,7 @@ static int try_match(struct compiled *compiled, struct bfz_bytes subject, size_t
                        compiled->data, compiled->limits);
 }
 
-/* PCRE2 counts steps afresh at each place where a match may start. So each place gets a share, and only a few get all.
- */
+/* PCRE2 counts steps afresh at each offset where a match may start. So each gets a share, and only a few get all. */
 static int search(struct compiled *compiled, struct bfz_bytes subject)
 {
     uint64_t all = MATCH_STEPS + (uint64_t)STEPS_A_BYTE * subject.length;
@@ -84,7 +83,8 @@ bool bfz_match_pcre2(const struct bfz_pattern *pattern, struct bfz_workspace *wo
         *slot = (struct bfz_workspace_slot){compiled_new(pattern->source), compiled_free};
     struct compiled *compiled = slot->data;
     int status = compiled ? search(compiled, subject) : PCRE2_ERROR_NOMEMORY;
-    workspace->failed |= status == PCRE2_ERROR_NOMEMORY;
+    if (status == PCRE2_ERROR_NOMEMORY)
+        workspace->failed = true;
     if (status < 0)
         return false;
     const size_t *offsets = pcre2_get_ovector_pointer(compiled->data);

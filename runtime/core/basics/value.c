@@ -23,7 +23,8 @@ void bfz_value_cut(struct bfz_value *value, size_t length)
         size_t removed = BFZ_MIN(last->length, value->length - length);
         last->length -= removed;
         value->length -= removed;
-        value->count -= last->length == 0;
+        if (last->length == 0)
+            value->count--;
     }
 }
 
@@ -40,18 +41,31 @@ void bfz_value_shorten(struct bfz_value *value, size_t length)
     bfz_value_cut(value, length);
 }
 
+/* How many bytes follow this one in a UTF-8 character; 0 if it starts no longer character. */
+static size_t continuation_count(uint8_t first)
+{
+    if (first < 0xc0 || first >= 0xf8)
+        return 0;
+    if (first < 0xe0)
+        return 1;
+    return first < 0xf0 ? 2 : 3;
+}
+
 uint32_t bfz_utf8_next(struct bfz_bytes text, size_t *at)
 {
     static const uint32_t least[] = {0, 0x80, 0x800, 0x10000};
     uint8_t first = text.data[(*at)++];
     if (first < 0x80)
         return first;
-    size_t more = first >= 0xf8 ? 0 : first >= 0xf0 ? 3 : first >= 0xe0 ? 2 : first >= 0xc0 ? 1 : 0;
+    size_t more = continuation_count(first);
     uint32_t code = first & (0x3fU >> more);
     size_t read = 0;
     for (; read < more && *at + read < text.length && (text.data[*at + read] & 0xc0) == 0x80; read++)
         code = code << 6 | (text.data[*at + read] & 0x3f);
-    if (more == 0 || read < more || code < least[more] || code > 0x10ffff || (code >= 0xd800 && code < 0xe000))
+    bool is_whole = more > 0 && read == more;
+    bool is_overlong = code < least[more];
+    bool is_surrogate = code >= 0xd800 && code < 0xe000;
+    if (!is_whole || is_overlong || is_surrogate || code > 0x10ffff)
         return BFZ_RAW_BYTE + first;
     *at += more;
     return code;
@@ -67,7 +81,9 @@ static uint8_t *put_unit(uint8_t *out, uint32_t unit, size_t size, bool little)
 /* Broken UTF-8 stays broken: raw bytes in Latin-1, and lone surrogates in the others. */
 static struct bfz_bytes convert_text(struct bfz_bytes text, enum bfz_charset charset, struct bfz_arena *arena)
 {
-    size_t unit = charset == BFZ_LATIN1 ? 1 : charset == BFZ_UTF16LE || charset == BFZ_UTF16BE ? 2 : 4;
+    static const uint8_t unit_bytes[] = {
+        [BFZ_UTF8] = 1, [BFZ_LATIN1] = 1, [BFZ_UTF16LE] = 2, [BFZ_UTF16BE] = 2, [BFZ_UTF32LE] = 4, [BFZ_UTF32BE] = 4};
+    size_t unit = unit_bytes[charset];
     bool little = charset == BFZ_UTF16LE || charset == BFZ_UTF32LE;
     uint8_t *start = bfz_arena_take(arena, text.length * unit);
     uint8_t *out = start;
@@ -89,8 +105,8 @@ static bool convert_pieces(const struct bfz_value *value, enum bfz_charset chars
     bool has_lead_byte = false;
     for (const struct bfz_piece *piece = value->pieces; piece < value->pieces + value->count; piece++) {
         struct bfz_bytes whole = bfz_bytes_slice(piece->pattern, 0, piece->length);
-        for (size_t i = 0; i < whole.length; i++)
-            has_lead_byte |= whole.data[i] >= 0xc0;
+        for (size_t i = 0; i < whole.length && !has_lead_byte; i++)
+            has_lead_byte = whole.data[i] >= 0xc0;
         if (whole.length == 0 || (has_lead_byte && (whole.data[0] & 0xc0) == 0x80))
             return false;
         struct bfz_bytes pattern = convert_text(whole, charset, arena);

@@ -22,9 +22,8 @@ static void add_step(struct bfz_buffer *steps, struct bfz_step step, int64_t tim
 
 /* What a case's edits do to the order of its requests. */
 struct detour {
-    uint32_t last;  /* the position of the mutated request in its path */
-    uint32_t place; /* the position that it is sent before; `last` to leave it */
-
+    uint32_t last;   /* the position of the mutated request in its path */
+    uint32_t before; /* the position that it is sent before; `last` to leave it */
     int64_t times;
     bool alone;
     bool skipped[BFZ_MAX_PATH_LENGTH];
@@ -39,10 +38,9 @@ static bool plan_detour(const struct bfz_case *test_case, struct detour *detour)
         if (edit->op == BFZ_EDIT_SKIP)
             detour->skipped[edit->argument - 1] = true;
         else if (edit->op == BFZ_EDIT_BEFORE)
-            detour->place = (uint32_t)edit->argument - 1;
+            detour->before = (uint32_t)edit->argument - 1;
         else if (edit->op == BFZ_EDIT_FIRST)
             detour->alone = true;
-
         else if (edit->op == BFZ_EDIT_AGAIN)
             detour->times = edit->argument;
     }
@@ -51,8 +49,10 @@ static bool plan_detour(const struct bfz_case *test_case, struct detour *detour)
 
 static void add_asides(const struct bfz_case *test_case, enum bfz_edit_op op, struct bfz_buffer *steps)
 {
-    for (const struct bfz_edit *edit = test_case->edits; edit < test_case->edits + test_case->edit_count; edit++)
-        add_step(steps, (struct bfz_step){.request = (uint32_t)edit->argument, .own_case = edit->at}, edit->op == op);
+    for (const struct bfz_edit *edit = test_case->edits; edit < test_case->edits + test_case->edit_count; edit++) {
+        if (edit->op == op)
+            add_step(steps, (struct bfz_step){.request = (uint32_t)edit->argument, .own_case = edit->at}, 1);
+    }
 }
 
 /* Rewrites the path that `steps` holds. */
@@ -63,17 +63,20 @@ static void take_detour(const struct bfz_case *test_case, const struct detour *d
     for (uint32_t i = 0; i <= detour->last && !steps->failed; i++) {
         const struct bfz_step *path = (const struct bfz_step *)steps->data;
         struct bfz_step step = path[i];
-        if (i == detour->place) {
+        if (i == detour->before) {
             struct bfz_step mutated = path[detour->last];
             add_asides(test_case, BFZ_EDIT_AFTER, steps);
             add_step(steps, mutated, detour->times);
             add_asides(test_case, BFZ_EDIT_THEN, steps);
             in_place = false;
         }
-        if (i < detour->last) {
-            bool sent = !detour->alone && !detour->skipped[i];
-            step.in_place = in_place &= sent;
-            add_step(steps, step, sent);
+        if (i == detour->last)
+            break;
+        if (detour->alone || detour->skipped[i]) {
+            in_place = false;
+        } else {
+            step.in_place = in_place;
+            add_step(steps, step, 1);
         }
     }
     steps->length -= path_bytes;
@@ -93,10 +96,10 @@ size_t bfz_case_steps(const struct bfz_protocol *protocol, const struct bfz_case
         first[i].in_place = !first[i].mutated;
 
     bool has_detour = false;
-    for (uint32_t i = 0; i < test_case->edit_count; i++)
-        has_detour |= bfz_edit_changes_session(test_case->edits[i].op);
+    for (uint32_t i = 0; i < test_case->edit_count && !has_detour; i++)
+        has_detour = bfz_edit_changes_session(test_case->edits[i].op);
     if (has_detour) {
-        struct detour detour = {.last = path->length - 1, .place = path->length - 1, .times = 1};
+        struct detour detour = {.last = path->length - 1, .before = path->length - 1, .times = 1};
         if (!plan_detour(test_case, &detour))
             return 0;
         take_detour(test_case, &detour, steps);

@@ -27,8 +27,8 @@ static const struct bfz_case *next_numbered(struct bfz_cursor *cursor)
     struct bfz_case *current = &cursor->current;
     while (cursor->next <= selection->end) {
         if (selection->shard_count > 1) {
-            uint64_t place = (cursor->next - 1) % selection->shard_count;
-            cursor->next += (selection->shard + selection->shard_count - place) % selection->shard_count;
+            uint64_t shard = (cursor->next - 1) % selection->shard_count;
+            cursor->next += (selection->shard + selection->shard_count - shard) % selection->shard_count;
             if (cursor->next > selection->end)
                 break;
         }

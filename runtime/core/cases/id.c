@@ -49,7 +49,7 @@ bool bfz_edit_shows_number(enum bfz_edit_op op)
     return syntaxes[op].most > 0 && !bfz_edit_is_aside(op);
 }
 
-static bool shows_place(const struct bfz_edit *edit)
+static bool shows_at(const struct bfz_edit *edit)
 {
     return edit->at || bfz_edit_is_bytewise(edit->op);
 }
@@ -76,8 +76,9 @@ void bfz_id_write_pattern(const struct bfz_protocol *protocol, const struct bfz_
                           int64_t *numbers, struct bfz_buffer *out)
 {
     const struct bfz_edit *last = test_case->edit_count ? &test_case->edits[test_case->edit_count - 1] : NULL;
-    bool has_place_hole = holes && last && shows_place(last);
-    holes -= has_place_hole;
+    bool has_at_hole = holes && last && shows_at(last);
+    if (has_at_hole)
+        holes--;
     bfz_path_write(protocol, test_case->path, out);
     bfz_buffer_add_text(out, ":[");
     for (uint32_t i = 0; i < test_case->edit_count; i++) {
@@ -95,10 +96,10 @@ void bfz_id_write_pattern(const struct bfz_protocol *protocol, const struct bfz_
             bfz_buffer_add_text(out, edit->argument < 0 ? "-" : "");
             bfz_buffer_add_decimal(out, bfz_number_magnitude(bfz_signed(edit->argument)));
         }
-        if (edit == last && has_place_hole) {
+        if (edit == last && has_at_hole) {
             bfz_buffer_add_text(out, "@%d");
             *numbers++ = edit->at;
-        } else if (shows_place(edit)) {
+        } else if (shows_at(edit)) {
             bfz_buffer_add_byte(out, '@');
             bfz_buffer_add_decimal(out, edit->at);
         }
@@ -188,8 +189,9 @@ static bool edit_applies(const struct bfz_node *nodes, const struct bfz_edit *ed
         return edit->argument < malformed_count;
     if (edit->op == BFZ_EDIT_SWAP && node->end == nodes[node->parent].end)
         return false;
-    if (edit->op != BFZ_EDIT_MUTATE && edit->op != BFZ_EDIT_OFF && edit->op != BFZ_EDIT_KEEP &&
-        edit->op != BFZ_EDIT_SET && edit->node > 0 && nodes[node->parent].kind == BFZ_BITS)
+    bool is_bit_field = edit->node > 0 && nodes[node->parent].kind == BFZ_BITS;
+    bool changes_number = edit->op == BFZ_EDIT_MUTATE || syntaxes[edit->op].applies == NUMBER;
+    if (is_bit_field && !changes_number)
         return false;
     switch (syntaxes[edit->op].applies) {
     case MESSAGE:
@@ -211,8 +213,8 @@ static bool parse_action(const struct bfz_protocol *protocol, struct bfz_bytes t
                          struct bfz_error *error)
 {
     struct bfz_bytes length = text;
-    struct bfz_bytes place = take_until(&length, "/");
-    struct bfz_bytes action = take_until(&place, "@");
+    struct bfz_bytes at = take_until(&length, "/");
+    struct bfz_bytes action = take_until(&at, "@");
     for (int op = BFZ_EDIT_MUTATE + 1; op < BFZ_EDIT_OP_COUNT; op++) {
         if (bfz_bytes_start_with(action, syntaxes[op].name))
             edit->op = op;
@@ -227,13 +229,16 @@ static bool parse_action(const struct bfz_protocol *protocol, struct bfz_bytes t
         number = bfz_unsigned(request);
     }
     edit->argument = (int64_t)number.bits;
-    valid &= bfz_number_compare(number, bfz_signed(syntax->least)) >= 0 &&
-             bfz_number_compare(number, bfz_signed(syntax->most)) <= 0;
-    if (valid && place.length) {
-        uint64_t most = bfz_edit_is_aside(edit->op)      ? protocol->requests[request].fields.cases
-                        : bfz_edit_is_bytewise(edit->op) ? INT32_MAX
-                                                         : 0;
-        valid = bfz_number_parse(place, &number) && number.bits <= BFZ_MIN(most, INT32_MAX);
+    if (bfz_number_compare(number, bfz_signed(syntax->least)) < 0 ||
+        bfz_number_compare(number, bfz_signed(syntax->most)) > 0)
+        valid = false;
+    if (valid && at.length) {
+        uint64_t most = 0;
+        if (bfz_edit_is_aside(edit->op))
+            most = protocol->requests[request].fields.cases;
+        else if (bfz_edit_is_bytewise(edit->op))
+            most = INT32_MAX;
+        valid = bfz_number_parse(at, &number) && number.bits <= BFZ_MIN(most, INT32_MAX);
         edit->at = (uint32_t)number.bits;
     }
     if (valid && length.length) {

@@ -31,7 +31,8 @@ static bool call_mutator(const struct bfz_node *node, uint64_t index, struct bfz
     struct bfz_buffer made = {0};
     bool wanted = node->mutations->mutator && node->mutations->mutator(index, node->value, &made);
     bfz_value_set(out, bfz_arena_copy(arena, bfz_buffer_bytes(&made)));
-    arena->failed |= made.failed;
+    if (made.failed)
+        arena->failed = true;
     bfz_buffer_release(&made);
     return wanted;
 }
@@ -60,14 +61,16 @@ uint64_t bfz_mutation_by_rank(const struct bfz_node *node, uint64_t rank)
     const struct bfz_mutations *mutations = node->mutations;
     if (rank < mutations->favourite_count)
         return mutations->favourites[rank];
-    /* The answer is its place among the rest, plus the favourites at or below it. */
-    uint64_t place = rank - mutations->favourite_count;
+    /* The answer is its index among the rest, plus the favourites at or below it. */
+    uint64_t index = rank - mutations->favourite_count;
     if (node->kind == BFZ_INTEGER)
-        place = bfz_scatter(place, mutations->count - mutations->favourite_count);
-    for (uint64_t mutation = place;;) {
-        uint64_t next = place;
-        for (uint32_t i = 0; i < mutations->favourite_count; i++)
-            next += mutations->favourites[i] <= mutation;
+        index = bfz_scatter(index, mutations->count - mutations->favourite_count);
+    for (uint64_t mutation = index;;) {
+        uint64_t next = index;
+        for (uint32_t i = 0; i < mutations->favourite_count; i++) {
+            if (mutations->favourites[i] <= mutation)
+                next++;
+        }
         if (next == mutation)
             return mutation;
         mutation = next;

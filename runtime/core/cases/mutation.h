@@ -16,7 +16,7 @@ struct bfz_number bfz_mutation_number(const struct bfz_node *node, uint64_t muta
 /* For data and checksums, fitted to the field. False if the user's mutator declines. */
 bool bfz_candidate_value(const struct bfz_protocol *protocol, const struct bfz_node *node, uint64_t candidate,
                          struct bfz_arena *arena, struct bfz_value *out);
-/* The mutation at place `rank` in the spread order: the favourites, then the rest; an integer's are scattered. */
+/* The mutation of that `rank` in the spread order: the favourites, then the rest; an integer's are scattered. */
 uint64_t bfz_mutation_by_rank(const struct bfz_node *node, uint64_t rank);
 
 #endif

@@ -100,21 +100,26 @@ bool bfz_selection_has_path(const struct bfz_selection *selection, uint32_t tier
 {
     const struct bfz_sequence *sequence = selection->sequence;
     const uint64_t *before = sequence->before[tier] + path;
-    if (selection->paths_off[path] || !bfz_selection_has_tier(selection, tier) || before[0] == before[1] ||
-        before[0] >= selection->end || before[1] < selection->start)
+    if (selection->paths_off[path] || !bfz_selection_has_tier(selection, tier))
+        return false;
+    bool is_empty = before[0] == before[1];
+    if (is_empty || before[0] >= selection->end || before[1] < selection->start)
         return false;
     const struct bfz_subsets *subsets = &sequence->subsets[sequence->protocol->paths[path].request];
     const bool *off = bfz_selection_nodes_off(selection, path);
     uint32_t fields = 0;
-    for (uint32_t i = 0; i < subsets->count && fields < tier; i++)
-        fields += !off[subsets->nodes[i]];
+    for (uint32_t i = 0; i < subsets->count && fields < tier; i++) {
+        if (!off[subsets->nodes[i]])
+            fields++;
+    }
     return tier < BFZ_TIER_PAIRS || fields == tier;
 }
 
 bool bfz_selection_has_number(const struct bfz_selection *selection, uint64_t number)
 {
-    if (number < selection->start || number > selection->end ||
-        (selection->shard_count > 1 && (number - 1) % selection->shard_count != selection->shard))
+    if (number < selection->start || number > selection->end)
+        return false;
+    if (selection->shard_count > 1 && (number - 1) % selection->shard_count != selection->shard)
         return false;
     const uint64_t *skipped = (const uint64_t *)selection->skipped_numbers.data;
     for (size_t i = 0; i < selection->skipped_numbers.length / sizeof *skipped; i++) {

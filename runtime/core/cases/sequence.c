@@ -56,6 +56,14 @@ static bool add_tier(struct bfz_sequence *sequence)
     return true;
 }
 
+/* Combinations go as deep as a request has fields, or until the numbers run out. */
+static bool needs_tier(const struct bfz_sequence *sequence, uint32_t most_fields)
+{
+    if (sequence->tier_count < BFZ_TIER_PAIRS)
+        return true;
+    return sequence->tier_count <= BFZ_MIN(most_fields, BFZ_MAX_TIERS - 1) && sequence->total < BFZ_SATURATED;
+}
+
 struct bfz_sequence *bfz_sequence_new(const struct bfz_protocol *protocol)
 {
     struct bfz_sequence *sequence = calloc(1, sizeof *sequence);
@@ -69,8 +77,7 @@ struct bfz_sequence *bfz_sequence_new(const struct bfz_protocol *protocol)
         made = list_fields(&protocol->requests[i], &sequence->subsets[i]);
         deepest = BFZ_MAX(deepest, sequence->subsets[i].count);
     }
-    while (made && (sequence->tier_count < BFZ_TIER_PAIRS ||
-                    (sequence->tier_count <= BFZ_MIN(deepest, BFZ_MAX_TIERS - 1) && sequence->total < BFZ_SATURATED)))
+    while (made && needs_tier(sequence, deepest))
         made = add_tier(sequence);
     if (made)
         return sequence;
@@ -149,39 +156,40 @@ void bfz_request_locate(const struct bfz_request *request, uint32_t tier, uint64
 const struct bfz_case *bfz_step_edits(const struct bfz_protocol *protocol, const struct bfz_step *step,
                                       const struct bfz_case *test_case, struct bfz_case *room)
 {
-    if (step->own_case)
-        bfz_request_locate(&protocol->requests[step->request], BFZ_TIER_FIELDS, step->own_case - 1, room);
-    return step->own_case ? room : step->mutated ? test_case : NULL;
+    if (!step->own_case)
+        return step->mutated ? test_case : NULL;
+    bfz_request_locate(&protocol->requests[step->request], BFZ_TIER_FIELDS, step->own_case - 1, room);
+    return room;
 }
 
-/* The combinations of `depth` fields whose first is the one at `place`. */
+/* The combinations of `depth` fields whose first is the one at `index`. */
 static uint64_t starting_with(const struct bfz_node *nodes, const struct bfz_subsets *subsets, uint32_t depth,
-                              uint32_t place)
+                              uint32_t index)
 {
-    return bfz_count_multiply(bfz_mutation_count(&nodes[subsets->nodes[place]]), subsets->ways[depth - 1][place + 1]);
+    return bfz_count_multiply(bfz_mutation_count(&nodes[subsets->nodes[index]]), subsets->ways[depth - 1][index + 1]);
 }
 
 static void locate_combination(const struct bfz_node *nodes, const struct bfz_subsets *subsets, uint32_t depth,
                                uint64_t offset, struct bfz_case *out, struct bfz_position *position)
 {
-    for (uint32_t place = 0; depth > 0; depth--, place++) {
+    for (uint32_t index = 0; depth > 0; depth--, index++) {
         const uint64_t *ways = subsets->ways[depth];
         /* Differences of saturated totals mean nothing, so those are passed one by one. */
-        for (; ways[place] == BFZ_SATURATED && offset >= starting_with(nodes, subsets, depth, place); place++)
-            offset -= starting_with(nodes, subsets, depth, place);
-        uint32_t start = place;
-        for (uint32_t limit = subsets->count; ways[start] < BFZ_SATURATED && limit - place > 1;) {
-            uint32_t middle = place + (limit - place) / 2;
+        for (; ways[index] == BFZ_SATURATED && offset >= starting_with(nodes, subsets, depth, index); index++)
+            offset -= starting_with(nodes, subsets, depth, index);
+        uint32_t start = index;
+        for (uint32_t limit = subsets->count; ways[start] < BFZ_SATURATED && limit - index > 1;) {
+            uint32_t middle = index + (limit - index) / 2;
             if (ways[start] - ways[middle] <= offset)
-                place = middle;
+                index = middle;
             else
                 limit = middle;
         }
-        offset -= ways[start] - ways[place];
-        uint64_t each = subsets->ways[depth - 1][place + 1];
-        uint64_t beyond = starting_with(nodes, subsets, depth, place) - offset;
+        offset -= ways[start] - ways[index];
+        uint64_t each = subsets->ways[depth - 1][index + 1];
+        uint64_t beyond = starting_with(nodes, subsets, depth, index) - offset;
         add_edit(out, position,
-                 (struct bfz_edit){subsets->nodes[place], BFZ_EDIT_MUTATE, (int64_t)(offset / each), 0, 0}, beyond);
+                 (struct bfz_edit){subsets->nodes[index], BFZ_EDIT_MUTATE, (int64_t)(offset / each), 0, 0}, beyond);
         position->following = beyond - 1;
         offset %= each;
     }
@@ -237,19 +245,19 @@ static uint64_t number_at(const struct bfz_sequence *sequence, uint32_t tier, ui
 }
 
 uint64_t bfz_sequence_combination(const struct bfz_sequence *sequence, uint32_t path, uint32_t depth,
-                                  const uint32_t *places, const uint64_t *mutations)
+                                  const uint32_t *indexes, const uint64_t *mutations)
 {
     const struct bfz_node *nodes = bfz_path_request(sequence->protocol, path)->nodes;
     const struct bfz_subsets *subsets = &sequence->subsets[sequence->protocol->paths[path].request];
     uint64_t offset = 0;
     if (depth >= sequence->tier_count)
         return 0;
-    for (uint32_t i = 0, place = 0; i < depth; place = places[i++] + 1) {
+    for (uint32_t i = 0, index = 0; i < depth; index = indexes[i++] + 1) {
         const uint64_t *ways = subsets->ways[depth - i];
-        for (; ways[place] == BFZ_SATURATED && place < places[i]; place++)
-            offset = bfz_count_add(offset, starting_with(nodes, subsets, depth - i, place));
-        offset = bfz_count_add(offset, ways[place] - ways[places[i]]);
-        offset = bfz_count_add(offset, bfz_count_multiply(mutations[i], subsets->ways[depth - i - 1][places[i] + 1]));
+        for (; ways[index] == BFZ_SATURATED && index < indexes[i]; index++)
+            offset = bfz_count_add(offset, starting_with(nodes, subsets, depth - i, index));
+        offset = bfz_count_add(offset, ways[index] - ways[indexes[i]]);
+        offset = bfz_count_add(offset, bfz_count_multiply(mutations[i], subsets->ways[depth - i - 1][indexes[i] + 1]));
     }
     return number_at(sequence, depth, path, offset);
 }
@@ -257,13 +265,13 @@ uint64_t bfz_sequence_combination(const struct bfz_sequence *sequence, uint32_t 
 static uint64_t combination_number(const struct bfz_sequence *sequence, const struct bfz_case *test_case)
 {
     const struct bfz_subsets *subsets = &sequence->subsets[sequence->protocol->paths[test_case->path].request];
-    uint32_t places[BFZ_MAX_EDITS] = {0};
+    uint32_t indexes[BFZ_MAX_EDITS] = {0};
     uint64_t mutations[BFZ_MAX_EDITS] = {0};
     uint32_t depth = 0;
-    for (uint32_t place = 0; place < subsets->count; place++) {
+    for (uint32_t index = 0; index < subsets->count; index++) {
         for (const struct bfz_edit *edit = test_case->edits; edit < test_case->edits + test_case->edit_count; edit++) {
-            if (edit->node == subsets->nodes[place] && edit->op == BFZ_EDIT_MUTATE) {
-                places[depth] = place;
+            if (edit->node == subsets->nodes[index] && edit->op == BFZ_EDIT_MUTATE) {
+                indexes[depth] = index;
                 mutations[depth++] = (uint64_t)edit->argument;
                 break;
             }
@@ -271,7 +279,7 @@ static uint64_t combination_number(const struct bfz_sequence *sequence, const st
     }
     if (depth < BFZ_TIER_PAIRS || depth < test_case->edit_count)
         return 0;
-    return bfz_sequence_combination(sequence, test_case->path, depth, places, mutations);
+    return bfz_sequence_combination(sequence, test_case->path, depth, indexes, mutations);
 }
 
 uint64_t bfz_sequence_number(const struct bfz_sequence *sequence, const struct bfz_case *test_case)

@@ -68,9 +68,9 @@ const struct bfz_case *bfz_step_edits(const struct bfz_protocol *protocol, const
                                       const struct bfz_case *test_case, struct bfz_case *room);
 /* The case's first number, or 0 if it has none. */
 uint64_t bfz_sequence_number(const struct bfz_sequence *sequence, const struct bfz_case *test_case);
-/* The number of a combination, given the place of each field in the request's subsets; 0 if it has none. */
+/* The number of a combination, given the index of each field in the request's subsets; 0 if it has none. */
 uint64_t bfz_sequence_combination(const struct bfz_sequence *sequence, uint32_t path, uint32_t depth,
-                                  const uint32_t *places, const uint64_t *mutations);
+                                  const uint32_t *indexes, const uint64_t *mutations);
 /* Reads a case number or an id. */
 BFZ_MUST_USE bool bfz_sequence_parse(const struct bfz_sequence *sequence, const char *text, struct bfz_case *out,
                                      struct bfz_error *error);

@@ -1,5 +1,5 @@
-/* The spread order: `fields` and `structure` together, then each depth of combinations, each in growing rounds. */
-#include "core/cases/cursor.h"
+#include "core/cases/spread.h"
+
 #include "core/cases/mutation.h"
 
 /* Moves one step along a stretch of numbers, taken as they come. Returns 0 once the round has had its share. */
@@ -9,7 +9,8 @@ static uint64_t next_in_stretch(struct bfz_spread *spread, const struct bfz_sele
     before = BFZ_MAX(before, selection->start - 1);
     last = BFZ_MIN(last, selection->end);
     uint64_t count = last > before ? last - before : 0;
-    spread->any_left |= count > spread->high;
+    if (count > spread->high)
+        spread->any_left = true;
     return spread->rank < BFZ_MIN(count, spread->high) ? before + ++spread->rank : 0;
 }
 
@@ -49,25 +50,25 @@ struct fields {
     uint32_t depth;
 };
 
-static const struct bfz_node *node_at(const struct fields *fields, uint32_t place)
+static const struct bfz_node *node_at(const struct fields *fields, uint32_t index)
 {
-    return &fields->nodes[fields->subsets->nodes[place]];
+    return &fields->nodes[fields->subsets->nodes[index]];
 }
 
-/* Puts the edits from `edit` on at the first wanted fields from `place` on. */
-static bool fill_places(struct bfz_spread *spread, const struct fields *fields, uint32_t edit, uint32_t place)
+/* Puts the edits from `edit` on at the first wanted fields from `index` on. */
+static bool fill_indexes(struct bfz_spread *spread, const struct fields *fields, uint32_t edit, uint32_t index)
 {
-    for (; edit < fields->depth && place < fields->subsets->count; place++) {
-        if (!fields->off[fields->subsets->nodes[place]])
-            spread->places[edit++] = place;
+    for (; edit < fields->depth && index < fields->subsets->count; index++) {
+        if (!fields->off[fields->subsets->nodes[index]])
+            spread->indexes[edit++] = index;
     }
     return edit == fields->depth;
 }
 
-static bool next_places(struct bfz_spread *spread, const struct fields *fields)
+static bool next_indexes(struct bfz_spread *spread, const struct fields *fields)
 {
     for (uint32_t edit = fields->depth; edit-- > 0;) {
-        if (fill_places(spread, fields, edit, spread->places[edit] + 1))
+        if (fill_indexes(spread, fields, edit, spread->indexes[edit] + 1))
             return true;
     }
     return false;
@@ -77,8 +78,9 @@ static bool next_places(struct bfz_spread *spread, const struct fields *fields)
 static bool next_ranks(struct bfz_spread *spread, const struct fields *fields)
 {
     for (uint32_t edit = fields->depth; edit-- > 0;) {
-        uint64_t count = bfz_mutation_count(node_at(fields, spread->places[edit]));
-        spread->any_left |= count > spread->high;
+        uint64_t count = bfz_mutation_count(node_at(fields, spread->indexes[edit]));
+        if (count > spread->high)
+            spread->any_left = true;
         if (++spread->ranks[edit] < BFZ_MIN(count, spread->high))
             return true;
         spread->ranks[edit] = 0;
@@ -96,8 +98,9 @@ static uint64_t next_combination(struct bfz_spread *spread, const struct bfz_sel
                             &sequence->subsets[sequence->protocol->paths[spread->path].request],
                             bfz_selection_nodes_off(selection, spread->path), spread->tier};
     for (;; is_first = false) {
-        if (is_first ? !fill_places(spread, &fields, 0, 0)
-                     : !next_ranks(spread, &fields) && !next_places(spread, &fields))
+        if (is_first && !fill_indexes(spread, &fields, 0, 0))
+            return 0;
+        if (!is_first && !next_ranks(spread, &fields) && !next_indexes(spread, &fields))
             return 0;
         uint64_t highest = 0;
         for (uint32_t edit = 0; edit < fields.depth; edit++)
@@ -109,8 +112,8 @@ static uint64_t next_combination(struct bfz_spread *spread, const struct bfz_sel
         }
         uint64_t mutations[BFZ_MAX_EDITS];
         for (uint32_t edit = 0; edit < fields.depth; edit++)
-            mutations[edit] = bfz_mutation_by_rank(node_at(&fields, spread->places[edit]), spread->ranks[edit]);
-        uint64_t number = bfz_sequence_combination(sequence, spread->path, fields.depth, spread->places, mutations);
+            mutations[edit] = bfz_mutation_by_rank(node_at(&fields, spread->indexes[edit]), spread->ranks[edit]);
+        uint64_t number = bfz_sequence_combination(sequence, spread->path, fields.depth, spread->indexes, mutations);
         if (number)
             return number;
     }

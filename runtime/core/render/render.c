@@ -59,7 +59,7 @@ const char *bfz_render_status_text(enum bfz_render_status status)
         [BFZ_RENDER_TOO_LARGE] = "its message exceeds the size limit",
         [BFZ_RENDER_OFF_WIRE] = "a field that it mutates is not on the wire",
         [BFZ_RENDER_INAPPLICABLE] = "its edit does not apply here",
-        [BFZ_RENDER_UNSETTLED] = "a width that depends on itself never settles",
+        [BFZ_RENDER_NO_STABLE_WIDTH] = "a width that depends on itself never settles",
         [BFZ_RENDER_TOO_DEEP] = "its fields depend on each other in a chain of more than about 200",
         [BFZ_RENDER_TOO_COSTLY] = "its checksums and expressions read more than 128 MiB, or 8 times the size limit",
         [BFZ_RENDER_DECLINED] = "a C function declined it",
@@ -111,7 +111,7 @@ static void find_self_sizes(struct bfz_renderer *renderer)
             return;
         forget_values(renderer);
     }
-    bfz_renderer_refuse(renderer, BFZ_RENDER_UNSETTLED);
+    bfz_renderer_refuse(renderer, BFZ_RENDER_NO_STABLE_WIDTH);
 }
 
 static enum bfz_render_status final_status(const struct bfz_renderer *renderer)

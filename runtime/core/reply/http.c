@@ -1,9 +1,9 @@
-/* Where one HTTP/1 response ends (RFC 9112, section 6.3). What is not HTTP ends with what has come. */
+#include "core/reply/http.h"
+
 #include <ctype.h>
 #include <strings.h>
 
 #include "core/basics/integer.h"
-#include "core/reply/reply.h"
 
 struct head {
     unsigned status;

@@ -1,6 +1,6 @@
-/* Reads a reply by its layout. Lengths in it may lie, so each is checked against what has come. */
+#include "core/reply/layout.h"
+
 #include "core/basics/integer.h"
-#include "core/reply/reply.h"
 
 /* The part of the input that a node may take. */
 struct window {
@@ -64,8 +64,10 @@ static enum bfz_read_status read_integer(struct bfz_reader *reader, uint32_t ind
         bfz_integer_read(&reader->nodes[index], bytes, window->whole, &found_of(reader, index)->number, &length);
     if (status == BFZ_READ_MORE)
         return lack(reader, window, bytes.length + 1);
-    window->at += status == BFZ_READ_DONE ? length : 0;
-    return status == BFZ_READ_DONE && has_wanted_value(reader, index) ? BFZ_READ_DONE : BFZ_READ_BAD;
+    if (status != BFZ_READ_DONE)
+        return BFZ_READ_BAD;
+    window->at += length;
+    return has_wanted_value(reader, index) ? BFZ_READ_DONE : BFZ_READ_BAD;
 }
 
 static enum bfz_read_status read_data(struct bfz_reader *reader, const struct bfz_node *node, struct window *window)

@@ -1,6 +1,7 @@
 #include "core/reply/reply.h"
 
 #include "core/basics/pattern.h"
+#include "core/reply/http.h"
 
 static const struct bfz_found *found_of(const struct bfz_scope *scope, uint32_t node)
 {
@@ -12,7 +13,9 @@ static struct bfz_number field_number(struct bfz_scope *scope, enum bfz_op op, u
     const struct bfz_found *found = found_of(scope, node);
     if (op == BFZ_OP_FIELD)
         return found->number;
-    return bfz_unsigned(op == BFZ_OP_SIZE ? found->length : op == BFZ_OP_OFFSET ? found->offset : found->count);
+    if (op == BFZ_OP_SIZE)
+        return bfz_unsigned(found->length);
+    return bfz_unsigned(op == BFZ_OP_OFFSET ? found->offset : found->count);
 }
 
 static struct bfz_bytes field_bytes(struct bfz_scope *scope, uint32_t node)
@@ -82,8 +85,9 @@ bool bfz_reader_frame(struct bfz_reader *reader, const struct bfz_reply *reply, 
     case BFZ_REPLY_LAYOUT:
         if (arrival->is_datagram)
             break;
-        return bytes.length > 0 && bfz_layout_read(reader, reply->nodes, bytes, arrival->closed, length) &&
-               (reader->fits || !arrival->closed);
+        if (bytes.length == 0 || !bfz_layout_read(reader, reply->nodes, bytes, arrival->closed, length))
+            return false;
+        return reader->fits || !arrival->closed;
     }
     return true;
 }
