@@ -1,153 +1,221 @@
 /* A run from start to end: its instances, its progress, and what it leaves in the record. */
-#include <stdlib.h>
+#include "campaign/campaign.h"
 
-#include "campaign/run.h"
-#include "platform/threads.h"
+#include "campaign/instance.h"
+#include "harness/probe.h"
+#include "supervisor/startup.h"
 
-static void report_progress(struct bfz_team *team)
+struct campaign {
+    const struct bfz_campaign_plan *plan;
+    const struct bfz_settings *settings;
+    struct bfz_mutex lock;  /* over all that follows */
+    struct bfz_error error; /* of what the instances share, or the first of any instance's */
+    struct bfz_shared shared;
+    enum bfz_instance_mode shown_mode; /* the first instance's */
+    enum bfz_run_state state;
+    unsigned working; /* instances but the first that have not ended */
+    uint64_t selected, earlier_cases;
+    int64_t earlier_ms;
+};
+
+static const char *const activities[BFZ_MODE_COUNT] = {
+    [BFZ_EXAMINING] = "checking the target",          [BFZ_ATTRIBUTING] = "looking for the case behind a finding",
+    [BFZ_MINIMISING] = "minimising a finding",        [BFZ_RESTARTING] = "restarting the target",
+    [BFZ_AWAITING_RETURN] = "waiting for the target", [BFZ_AWAITING_LATE] = "waiting for late faults"};
+
+static uint64_t count_left(const struct campaign *campaign)
 {
-    const struct bfz_source *source = &team->source;
-    struct bfz_progress *progress = &team->progress;
-    uint64_t selected =
-        BFZ_MIN(team->selected - BFZ_MIN(team->selected, source->skipped), team->plan->rig->settings->limit);
-    progress->left = team->selected == BFZ_SATURATED && team->plan->rig->settings->limit == BFZ_UNLIMITED
-                         ? BFZ_SATURATED
-                         : selected - BFZ_MIN(selected, progress->cases + source->dropped);
-    progress->elapsed_us = bfz_now_us() - team->started_us;
-    progress->known = source->feedback ? source->feedback->search.corpus.known_groups : 0;
-    team->plan->on_progress(team->plan->context, progress);
+    const struct bfz_source *source = &campaign->shared.source;
+    if (campaign->selected == BFZ_SATURATED && campaign->settings->limit == BFZ_UNLIMITED)
+        return BFZ_SATURATED;
+    uint64_t sendable = campaign->selected - BFZ_MIN(campaign->selected, source->skipped);
+    uint64_t wanted = BFZ_MIN(sendable, campaign->settings->limit);
+    return wanted - BFZ_MIN(wanted, campaign->shared.log.cases + source->dropped);
 }
 
-/* A finding that is in triage may be half rewritten, and is saved when that ends. */
-static void save_what_was_learned(struct bfz_team *team)
+static void report_progress(const struct campaign *campaign)
 {
-    if (team->source.feedback)
-        bfz_feedback_save(team->source.feedback, team->plan->recorder, &team->plan->rig->error);
-    BFZ_EACH (struct bfz_known *, known, team->known) {
-        if ((*known)->is_unsaved && !(*known)->is_in_triage)
-            bfz_known_save(team, *known, false);
-    }
+    const struct bfz_shared *shared = &campaign->shared;
+    struct bfz_progress progress = {.cases = shared->log.cases,
+                                    .earlier_cases = campaign->earlier_cases,
+                                    .left = count_left(campaign),
+                                    .findings = bfz_findings_count(&shared->findings),
+                                    .elapsed_us = bfz_now_us() - shared->started_us,
+                                    .activity = activities[campaign->shown_mode]};
+    if (shared->source.feedback)
+        progress.features = bfz_feedback_count(shared->source.feedback);
+    campaign->plan->on_progress(campaign->plan->context, &progress);
 }
 
-static void tick(evutil_socket_t fd, short events, void *data)
+static void save_what_was_learned(struct campaign *campaign)
 {
-    struct bfz_team *team = data;
-    struct bfz_rig *rig = team->plan->rig;
-    (void)fd, (void)events;
-    bfz_rig_lock(rig);
-    save_what_was_learned(team);
-    bfz_recorder_flush(team->plan->recorder, &rig->error);
-    report_progress(team);
-    bfz_rig_unlock(rig);
+    struct bfz_shared *shared = &campaign->shared;
+    if (shared->source.feedback)
+        bfz_feedback_save(shared->source.feedback, campaign->plan->recorder, &campaign->error);
+    bfz_findings_save_changed(&shared->findings);
 }
 
-static bool save_facts(struct bfz_team *team, enum bfz_run_state state)
+static void halt_on_error(struct campaign *campaign)
 {
-    const struct bfz_source *source = &team->source;
-    struct bfz_rig *rig = team->plan->rig;
-    struct bfz_store *store = bfz_recorder_pause(team->plan->recorder);
+    enum bfz_halt none = BFZ_NO_HALT;
+    if (bfz_source_failed(&campaign->shared.source))
+        bfz_fail_memory(&campaign->error);
+    if (bfz_failed(&campaign->error))
+        atomic_compare_exchange_strong(campaign->plan->harness->plan.halt, &none, BFZ_HALT_FAILED);
+}
+
+static void tick(void *data)
+{
+    struct campaign *campaign = data;
+    save_what_was_learned(campaign);
+    bfz_recorder_flush(campaign->plan->recorder, &campaign->error);
+    halt_on_error(campaign);
+    report_progress(campaign);
+}
+
+static bool save_facts(struct campaign *campaign, enum bfz_run_state state)
+{
+    const struct bfz_shared *shared = &campaign->shared;
+    const struct bfz_settings *settings = campaign->settings;
+    struct bfz_store *store = bfz_recorder_pause(campaign->plan->recorder);
     bfz_store_set_state(store, state);
-    bfz_store_set_number(store, "selected", (int64_t)BFZ_MIN(team->selected, rig->settings->limit));
-    bfz_store_set_number(store, "elapsed_ms", team->earlier_ms + (bfz_now_us() - team->started_us) / 1000);
-    bfz_store_set_number(store, "timeouts_ms", team->progress.timeouts_us / 1000 / (int64_t)rig->settings->instances);
-    bfz_store_set_number(store, "skipped", (int64_t)source->skipped);
-    bfz_store_set_number(store, "put_off", (int64_t)source->put_off);
-    bfz_store_set_number(store, "dropped", (int64_t)source->dropped);
-    return bfz_recorder_put_facts(team->plan->recorder, state == BFZ_RUNNING ? "run" : "summary", &rig->error);
+    bfz_store_set_number(store, "selected", (int64_t)BFZ_MIN(campaign->selected, settings->limit));
+    bfz_store_set_number(store, "elapsed_ms", campaign->earlier_ms + (bfz_now_us() - shared->started_us) / 1000);
+    bfz_store_set_number(store, "timeouts_ms", shared->log.timeouts_us / 1000 / (int64_t)settings->instances);
+    bfz_store_set_number(store, "skipped", (int64_t)shared->source.skipped);
+    bfz_store_set_number(store, "put_off", (int64_t)shared->source.put_off);
+    bfz_store_set_number(store, "dropped", (int64_t)shared->source.dropped);
+    return bfz_recorder_put_facts(campaign->plan->recorder, state == BFZ_RUNNING ? "run" : "summary", &campaign->error);
 }
 
-static bool begin(struct bfz_team *team)
+static uint64_t count_selected(const struct bfz_campaign_plan *plan)
 {
-    const struct bfz_campaign_plan *plan = team->plan;
-    struct bfz_rig *rig = plan->rig;
+    if (plan->single)
+        return 1;
+    return plan->harness->plan.settings->feedback ? BFZ_SATURATED : bfz_selection_count(plan->selection);
+}
+
+static bool begin(struct campaign *campaign)
+{
+    const struct bfz_campaign_plan *plan = campaign->plan;
+    struct bfz_harness *harness = plan->harness;
+    struct bfz_shared *shared = &campaign->shared;
     struct bfz_store *store = bfz_recorder_pause(plan->recorder);
     uint64_t counts[BFZ_OUTCOME_COUNT];
-    team->progress.earlier_cases = team->progress.cases = bfz_store_count_outcomes(store, counts);
-    team->earlier_ms = bfz_store_number(store, "elapsed_ms");
-    team->selected = plan->single ? 1 : rig->settings->feedback ? BFZ_SATURATED : bfz_selection_count(plan->selection);
-    team->has_heard = rig->probe_answers || rig->is_per_case || !bfz_rig_can_probe(rig);
-    bfz_known_load(team, store);
-    if (!bfz_source_init(&team->source, rig, plan->selection, plan->single, &team->resemblance, store))
+    campaign->earlier_cases = bfz_store_count_outcomes(store, counts);
+    campaign->earlier_ms = bfz_store_number(store, "elapsed_ms");
+    campaign->selected = count_selected(plan);
+    shared->is_paused = plan->is_paused;
+    shared->log =
+        (struct bfz_case_log){.recorder = plan->recorder,
+                              .keeps_valid_cases = plan->single != NULL,
+                              .cases = campaign->earlier_cases,
+                              .has_heard = harness->client.profile.answers_probe || !bfz_harness_is_probed(harness)};
+    shared->findings = (struct bfz_findings){
+        .protocol = harness->plan.protocol, .recorder = plan->recorder, .error = &campaign->error};
+    bfz_findings_load(&shared->findings, store);
+    struct bfz_source_plan source = {harness, plan->selection, plan->single, store, plan->seeds, &campaign->error};
+    if (!bfz_source_init(&shared->source, &source))
         return false;
-    if (rig->settings->feedback)
-        team->source.feedback = bfz_feedback_new(rig, plan->selection, store, plan->seeds);
-    return !bfz_failed(&rig->error) && save_facts(team, BFZ_RUNNING);
+    BFZ_EACH (struct bfz_listed_finding *, listed, shared->findings.list) {
+        const struct bfz_finding *finding = &(*listed)->finding;
+        if (finding->kind == BFZ_FINDING_CRASH || finding->kind == BFZ_FINDING_HANG)
+            bfz_crash_filter_recall(&shared->source.filter, finding);
+    }
+    return !bfz_failed(&campaign->error) && save_facts(campaign, BFZ_RUNNING);
+}
+
+static void run_instance(struct campaign *campaign, struct bfz_harness *harness, enum bfz_instance_mode *mode)
+{
+    enum bfz_run_state state = bfz_instance_run(&campaign->shared, harness, mode);
+    campaign->state = bfz_run_state_combine(campaign->state, state);
+    if (bfz_failed(&harness->error))
+        bfz_fail(&campaign->error, "%s", harness->error.text);
+    halt_on_error(campaign);
 }
 
 /* The thread of every instance but the first. */
 static void *run_another(void *data)
 {
-    struct bfz_team *team = data;
-    struct bfz_rig *first = team->plan->rig;
-    struct bfz_rig rig;
-    pthread_mutex_lock(&team->lock);
-    bool is_made = bfz_rig_init(&rig, first->protocol, first->settings, first->notice, first->notice_context);
-    rig.lock = &team->lock;
-    if (is_made && !bfz_target_bring_up(&rig))
-        bfz_target_stop(&rig, NULL);
-    bfz_instance_run(team, &rig);
-    if (bfz_failed(&rig.error))
-        bfz_fail(&first->error, "%s", rig.error.text);
-    bfz_rig_release(&rig);
-    team->working--;
-    pthread_mutex_unlock(&team->lock);
+    struct campaign *campaign = data;
+    struct bfz_harness harness;
+    enum bfz_instance_mode mode = BFZ_RESTARTING;
+    bfz_mutex_lock(&campaign->lock);
+    bool is_made = bfz_harness_init(&harness, &campaign->plan->harness->plan);
+    harness.waiter.lock = &campaign->lock;
+    if (is_made && !bfz_bring_up(&harness))
+        bfz_harness_stop_target(&harness);
+    run_instance(campaign, &harness, &mode);
+    bfz_harness_release(&harness);
+    campaign->working--;
+    bfz_mutex_unlock(&campaign->lock);
     return NULL;
 }
 
-static void run_instances(struct bfz_team *team)
+static void run_instances(struct campaign *campaign)
 {
-    struct bfz_rig *rig = team->plan->rig;
+    struct bfz_waiter *waiter = &campaign->plan->harness->waiter;
     struct bfz_thread threads[BFZ_MOST_INSTANCES];
     unsigned others = 0;
-    rig->lock = rig->settings->instances > 1 ? &team->lock : NULL;
-    bfz_rig_lock(rig);
-    while (others + 1 < rig->settings->instances && bfz_thread_start(&threads[others], run_another, team, &rig->error))
+    waiter->lock = campaign->settings->instances > 1 ? &campaign->lock : NULL;
+    waiter->on_tick = tick;
+    waiter->tick_context = campaign;
+    bfz_waiter_lock(waiter);
+    while (others + 1 < campaign->settings->instances &&
+           bfz_thread_start(&threads[others], run_another, campaign, &campaign->error))
         others++;
-    team->working = others;
-    team->in_first_pass = others + 1;
-    bfz_instance_run(team, rig);
+    campaign->working = others;
+    campaign->shared.in_first_pass = others + 1;
+    halt_on_error(campaign);
+    run_instance(campaign, campaign->plan->harness, &campaign->shown_mode);
     /* This loop has the signals and the progress, so it turns until the others are done. */
-    rig->deadline_us = BFZ_NEVER;
-    while (team->working)
-        bfz_rig_turn(rig, bfz_now_us() + BFZ_TICK_US / 10);
-    bfz_rig_unlock(rig);
-    while (others)
-        bfz_thread_join(&threads[--others]);
-    rig->lock = NULL;
+    waiter->deadline_us = BFZ_NEVER;
+    while (campaign->working)
+        bfz_wait_for_event(waiter, bfz_now_us() + BFZ_TICK_US / 10);
+    bfz_waiter_unlock(waiter);
+    for (unsigned i = 0; i < others; i++)
+        bfz_thread_join(&threads[i]);
+    waiter->lock = NULL;
+    waiter->on_tick = NULL;
+}
+
+/* Datagrams go out whether anything is there or not. */
+static bool was_never_there(const struct campaign *campaign)
+{
+    const struct bfz_shared *shared = &campaign->shared;
+    const struct bfz_client *client = &campaign->plan->harness->client;
+    bool has_sign_of_life = shared->log.has_heard || bfz_findings_count(&shared->findings) > 0;
+    return shared->log.cases > 0 && !has_sign_of_life && client->endpoint.transport->is_datagram &&
+           bfz_probe_expects_reply(client->protocol);
 }
 
 enum bfz_run_state bfz_campaign_run(const struct bfz_campaign_plan *plan)
 {
-    struct bfz_rig *rig = plan->rig;
-    struct bfz_team team = {.plan = plan,
-                            .lock = PTHREAD_MUTEX_INITIALIZER,
-                            .started_us = bfz_now_us(),
-                            .resemblance = {.protocol = rig->protocol, .settings = rig->settings}};
-    struct event *ticker = bfz_rig_every_tick(rig, tick, &team);
-    if (!bfz_failed(&rig->error) && begin(&team))
-        run_instances(&team);
-    if (ticker)
-        event_free(ticker);
-    if (!team.has_heard && team.progress.cases && team.progress.findings == 0 && rig->endpoint.transport->is_datagram &&
-        bfz_probe_expects_reply(rig->protocol))
-        bfz_fail(&rig->error, "the target never answered at %s", bfz_buffer_text(&rig->url));
+    struct bfz_harness *harness = plan->harness;
+    struct campaign campaign = {.plan = plan, .settings = harness->plan.settings, .state = BFZ_EXHAUSTED};
+    campaign.shared.started_us = bfz_now_us();
+    if (begin(&campaign))
+        run_instances(&campaign);
+    if (bfz_failed(&harness->error))
+        bfz_fail(&campaign.error, "%s", harness->error.text);
+    if (was_never_there(&campaign))
+        bfz_fail(&campaign.error, "the target never answered at %s", bfz_buffer_text(&harness->client.url));
 
     /* After a failed write the reserve is free, so the findings get a second chance. */
     bfz_recorder_pause(plan->recorder);
-    bfz_recorder_flush(plan->recorder, &rig->error);
-    save_what_was_learned(&team);
-    enum bfz_run_state state = bfz_failed(&rig->error) ? BFZ_FAILED
-                               : rig->is_interrupted   ? BFZ_INTERRUPTED
-                                                       : team.state;
-    state = save_facts(&team, state) ? state : BFZ_FAILED;
-    report_progress(&team);
-
-    bfz_source_release(&team.source);
-    bfz_resemblance_release(&team.resemblance);
-    BFZ_EACH (struct bfz_known *, known, team.known) {
-        bfz_finding_release(&(*known)->finding);
-        free(*known);
-    }
-    bfz_buffer_release(&team.known);
+    bfz_recorder_flush(plan->recorder, &campaign.error);
+    save_what_was_learned(&campaign);
+    enum bfz_run_state state = campaign.state;
+    if (bfz_harness_is_interrupted(harness))
+        state = BFZ_INTERRUPTED;
+    if (bfz_failed(&campaign.error))
+        state = BFZ_FAILED;
+    if (!save_facts(&campaign, state))
+        state = BFZ_FAILED;
+    report_progress(&campaign);
+    if (bfz_failed(&campaign.error))
+        bfz_fail(&harness->error, "%s", campaign.error.text);
+    bfz_source_release(&campaign.shared.source);
+    bfz_findings_release(&campaign.shared.findings);
     return state;
 }

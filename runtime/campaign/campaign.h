@@ -1,9 +1,9 @@
-/* A run: keeps cases in flight, records them, and turns trouble into findings. */
-#ifndef BFZ_CAMPAIGN_H
-#define BFZ_CAMPAIGN_H
+/* A run: keeps cases in flight on each instance of the target, records them, and turns trouble into findings. */
+#ifndef BFZ_CAMPAIGN_CAMPAIGN_H
+#define BFZ_CAMPAIGN_CAMPAIGN_H
 
 #include "core/cases/selection.h"
-#include "exchange/rig.h"
+#include "harness/harness.h"
 #include "record/recorder.h"
 #include "record/state.h"
 
@@ -12,17 +12,16 @@ struct bfz_progress {
     uint64_t earlier_cases; /* of those, from before --resume */
     uint64_t left;          /* about; BFZ_SATURATED if there is no end in sight */
     uint64_t findings;
-    uint64_t known;       /* edges or kinds of reply */
+    uint64_t features;    /* edges or kinds of reply */
     int64_t elapsed_us;   /* since this command began to send */
-    int64_t timeouts_us;  /* of that, the time that a case in flight spent in waits that ran out */
-    const char *activity; /* what it does other than send cases, or NULL */
+    const char *activity; /* for display: what it does other than send cases, or NULL */
 };
 
 /* Called several times a second, also during triage. */
 typedef void bfz_progress_fn(void *context, const struct bfz_progress *progress);
 
 struct bfz_campaign_plan {
-    struct bfz_rig *rig; /* with its target up */
+    struct bfz_harness *harness; /* the first instance's, with its target up */
     const struct bfz_selection *selection;
     const struct bfz_case *single; /* in place of the selection, or NULL */
     struct bfz_recorder *recorder;
@@ -32,7 +31,7 @@ struct bfz_campaign_plan {
     struct bfz_store *seeds;       /* a record whose corpus feedback starts from, or NULL */
 };
 
-/* Runs until it is over, with everything saved that can be. BFZ_FAILED comes with the rig's error. */
+/* Runs until it is over, with everything saved that can be. BFZ_FAILED comes with the harness's error. */
 enum bfz_run_state bfz_campaign_run(const struct bfz_campaign_plan *plan);
 
 #endif

@@ -6,7 +6,6 @@ enum { MOST_CHILDREN = 24, DEPTH = 12, MOST_READ = 256, MOST_SEARCHED = 4096, LO
 
 struct walk {
     struct bfz_reply_kinds *kinds;
-
     struct bfz_buffer *out;
     const struct bfz_dialogue *dialogue;
     uint32_t node;
@@ -29,7 +28,8 @@ static void descend(struct walk *walk, struct bfz_bytes token)
     uint8_t *children = &kinds->children[walk->node];
     bool is_noise = *children >= MOST_CHILDREN;
     walk->node = slot_of(walk->node, is_noise ? bfz_bytes_of(NULL, 0) : token);
-    *children += !is_noise && !kinds->exists[walk->node];
+    if (!is_noise && !kinds->exists[walk->node])
+        (*children)++;
     kinds->exists[walk->node] = true;
     add(walk, walk->node);
 }
@@ -66,7 +66,7 @@ static void read_reply(struct walk *walk, struct bfz_bytes reply)
     enum { SAMPLE = 4 };
     bool is_text = true;
     for (size_t i = 0; i < BFZ_MIN(reply.length, SAMPLE); i++)
-        is_text &= isprint(reply.data[i]) || isspace(reply.data[i]);
+        is_text = is_text && (isprint(reply.data[i]) || isspace(reply.data[i]));
     for (size_t start = 0, depth = 0; start < reply.length && depth < DEPTH;) {
         size_t end = start;
         while (is_text && end < reply.length && isalnum(reply.data[end]))
@@ -82,7 +82,7 @@ static void read_reply(struct walk *walk, struct bfz_bytes reply)
 void bfz_reply_kinds_list(struct bfz_reply_kinds *kinds, const struct bfz_exchange *exchange, struct bfz_buffer *out)
 {
     const struct bfz_dialogue *dialogue = &exchange->dialogue;
-    const struct bfz_step *next = (const struct bfz_step *)exchange->steps.data;
+    const struct bfz_step *next = (const struct bfz_step *)exchange->steps.list.data;
     struct walk walk = {.kinds = kinds, .out = out, .dialogue = dialogue};
     uint32_t root = 0;
     for (size_t i = 0; i < bfz_dialogue_count(dialogue); i++) {

@@ -1,4 +1,4 @@
-/* Sorts replies into kinds by a tree of their first words or bytes. A place in the tree that has had many different
+/* Sorts replies into kinds by a tree of their first words or bytes. A node of the tree that has had many different
  * values holds an echo, a counter or a time, and from then on all its values count as one. */
 #ifndef BFZ_CAMPAIGN_REPLY_KINDS_H
 #define BFZ_CAMPAIGN_REPLY_KINDS_H

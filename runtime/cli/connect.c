@@ -1,9 +1,9 @@
 #include "cli/connect.h"
 
 #include "core/basics/text.h"
-#include "exchange/target.h"
 #include "platform/descriptors.h"
 #include "platform/program.h"
+#include "supervisor/startup.h"
 #include "transport/url.h"
 
 static const char *keep_text(struct bfz_invocation *invocation, struct bfz_buffer *text)
@@ -66,27 +66,31 @@ bool bfz_choose_target(struct bfz_invocation *invocation, struct bfz_store *stor
         return bfz_fail(&invocation->error, "the target %s has no host or port; name another with --target", base);
     settings->target = keep_text(invocation, &url);
     return !bfz_failed(&invocation->error) &&
-           (settings->target_cmd || !strstr(settings->target, "{port}") || ask_for_command(invocation, store));
+           (settings->target_cmd || !bfz_settings_want_free_port(settings) || ask_for_command(invocation, store));
 }
 
-bool bfz_connect(struct bfz_invocation *invocation, struct bfz_rig *rig, bfz_notice_fn *notice, void *context)
+bool bfz_connect(struct bfz_invocation *invocation, struct bfz_harness *harness, bfz_notice_fn *notice, void *context)
 {
     /* A case in flight has a socket, one for its probe, and for datagrams the last silent one. */
     enum { EACH_JOB = 3, OWN_JOBS = 4, OTHERS = 29 };
     const struct bfz_settings *settings = &invocation->options.settings;
+    /* Signals are the whole program's. */
+    static _Atomic enum bfz_halt halt;
+    struct bfz_harness_plan plan = {invocation->protocol, settings, notice, context, &halt};
+    halt = BFZ_NO_HALT;
     bfz_program_outlive_readers();
     bfz_program_watch_children();
     return bfz_allow_descriptors((settings->jobs + OWN_JOBS) * settings->instances * EACH_JOB + OTHERS,
                                  &invocation->error) &&
-           bfz_rig_init(rig, invocation->protocol, settings, notice, context) && bfz_rig_catch_signals(rig) &&
-           bfz_target_bring_up(rig);
+           bfz_harness_init(harness, &plan) && bfz_harness_catch_interrupts(harness) && bfz_bring_up(harness);
 }
 
-int bfz_disconnect(struct bfz_invocation *invocation, struct bfz_rig *rig, int status)
+int bfz_disconnect(struct bfz_invocation *invocation, struct bfz_harness *harness, int status)
 {
-    if (bfz_failed(&rig->error))
-        bfz_fail(&invocation->error, "%s", rig->error.text);
-    status = rig->is_interrupted ? BFZ_EXIT_INTERRUPTED : status;
-    bfz_rig_release(rig);
+    if (bfz_failed(&harness->error))
+        bfz_fail(&invocation->error, "%s", harness->error.text);
+    if (bfz_harness_is_interrupted(harness))
+        status = BFZ_EXIT_INTERRUPTED;
+    bfz_harness_release(harness);
     return status;
 }

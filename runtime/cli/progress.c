@@ -73,7 +73,7 @@ void bfz_display_progress(void *data, const struct bfz_progress *progress)
     bfz_buffer_add_text(&line, "/s");
     add_time_left(&line, display, progress);
     if (display->feedback)
-        bfz_buffer_printf(&line, ", %llu %s", (unsigned long long)progress->known,
+        bfz_buffer_printf(&line, ", %llu %s", (unsigned long long)progress->features,
                           bfz_feedback_unit(display->feedback));
     bfz_buffer_printf(&line, ", %llu finding%s%s%s", (unsigned long long)progress->findings,
                       progress->findings == 1 ? "" : "s", progress->activity ? "; " : "",

@@ -3,15 +3,16 @@
 #include "cli/connect.h"
 #include "cli/terminal.h"
 #include "core/cases/id.h"
-#include "exchange/attempt.h"
 #include "report/load.h"
 #include "report/text.h"
+#include "supervisor/recovery.h"
+#include "supervisor/trial.h"
 
 struct replayer {
     struct bfz_invocation *invocation;
     struct bfz_store *store;
     bool has_definition, has_same_definition; /* boofuzz's records have none */
-    struct bfz_rig rig;
+    struct bfz_harness harness;
     struct bfz_finding finding; /* what is replayed; its id is 0 for a case that was no finding */
     struct bfz_buffer text;
 };
@@ -35,7 +36,7 @@ static void task_at(void *data, size_t index, struct bfz_task *task, struct bfz_
     struct bfz_error unknown = {0};
     /* Even another version of the definition knows how to read the replies. */
     if (replayer->has_definition &&
-        bfz_id_parse(replayer->rig.protocol, bfz_buffer_bytes(&dialogue->id), room, &unknown))
+        bfz_id_parse(replayer->invocation->protocol, bfz_buffer_bytes(&dialogue->id), room, &unknown))
         task->test_case = room;
     room->number = dialogue->number;
     task->recorded = task->test_case && is_rendered(replayer, dialogue) ? NULL : dialogue;
@@ -66,15 +67,15 @@ static bool explain_method(struct replayer *replayer)
     return true;
 }
 
-static void add_verdict(struct replayer *replayer, const struct bfz_sighting *sighting)
+static void add_verdict(struct replayer *replayer, const struct bfz_symptom *symptom)
 {
     const struct bfz_finding *finding = &replayer->finding;
     struct bfz_buffer *text = &replayer->text;
-    if (sighting->kind != BFZ_OUTCOME_OK) {
-        bfz_text_output(text, bfz_buffer_bytes(&sighting->output));
-        bfz_buffer_printf(
-            text, "%s%s: ", finding->id ? "It shows again: " : "It is a finding: ", bfz_outcome_names[sighting->kind]);
-        bfz_text_safe(text, bfz_bytes_from_text(sighting->signature), "");
+    if (symptom->scope != BFZ_NO_SYMPTOM) {
+        bfz_text_output(text, bfz_buffer_bytes(&symptom->output));
+        bfz_buffer_printf(text, "%s%s: ", finding->id ? "It shows again: " : "It is a finding: ",
+                          bfz_finding_kind_names[symptom->kind]);
+        bfz_text_safe(text, bfz_bytes_from_text(symptom->signature), "");
     } else if (finding->id) {
         bfz_buffer_printf(text, "It does not show: %s: ", bfz_finding_kind_names[finding->kind]);
         bfz_text_safe(text, bfz_buffer_bytes(&finding->signature), "");
@@ -88,49 +89,52 @@ static bool replay(struct replayer *replayer)
 {
     enum { LEAST_LINGER_MS = 100 };
     const struct bfz_finding *finding = &replayer->finding;
-    struct bfz_rig *rig = &replayer->rig;
+    struct bfz_harness *harness = &replayer->harness;
     struct bfz_buffer dialogues = {0};
-    struct bfz_attempt attempt = {.count = bfz_finding_case_count(finding),
-                                  .task_at = task_at,
-                                  .context = replayer,
-                                  .thorough = true,
-                                  .dialogues = &dialogues,
-                                  .looking = BFZ_LOOK_AT_TARGET | BFZ_LOOK_AT_REPLIES};
+    struct bfz_trial_result result = {0};
+    struct bfz_trial trial = {.count = bfz_finding_case_count(finding),
+                              .task_at = task_at,
+                              .context = replayer,
+                              .depth = BFZ_THOROUGH,
+                              .dialogues = &dialogues,
+                              .watches_target = true,
+                              .watches_replies = true};
     if (finding->id && (finding->delayed || !finding->confirmed))
-        attempt.linger_ms =
-            BFZ_MAX(2 * (uint64_t)finding->late_ms + LEAST_LINGER_MS, finding->confirmed ? 0 : rig->settings->late_ms);
-    bool shows = bfz_attempt_run(rig, &attempt);
+        trial.linger_ms = BFZ_MAX(2 * (uint64_t)finding->late_ms + LEAST_LINGER_MS,
+                                  finding->confirmed ? 0 : harness->plan.settings->late_ms);
+    bool shows = bfz_trial_run(harness, &trial, &result);
     for (size_t i = 0; i < BFZ_LENGTH(struct bfz_dialogue, dialogues); i++) {
         struct bfz_dialogue *dialogue = BFZ_AT(struct bfz_dialogue, dialogues, i);
         if (dialogue->id.length == 0)
             bfz_buffer_add(&dialogue->id, bfz_buffer_bytes(&bfz_finding_dialogue(finding, i)->id));
         /* As in a record. How the exchange itself ended is a race with the target's death. */
         if (shows && i + 1 == BFZ_LENGTH(struct bfz_dialogue, dialogues))
-            dialogue->outcome = attempt.sighting.kind;
+            dialogue->outcome = bfz_finding_outcome(result.symptom.kind);
         bfz_text_case(&replayer->text, dialogue, false);
         dialogues.failed |= bfz_dialogue_failed(dialogue);
     }
-    if (dialogues.failed || attempt.sighting.output.failed)
-        bfz_fail_memory(&rig->error);
-    if (!shows && attempt.sent < attempt.count && !bfz_rig_must_stop(rig))
-        bfz_fail(&rig->error, "the case could not be sent: it is skipped, or the target did not take it");
-    if (!bfz_rig_must_stop(rig))
-        add_verdict(replayer, &attempt.sighting);
-    bfz_print(&replayer->text, &rig->error);
+    if (dialogues.failed || result.symptom.output.failed)
+        bfz_fail_memory(&harness->error);
+    if (!shows && result.sent < trial.count && !bfz_harness_must_stop(harness))
+        bfz_fail(&harness->error, "the case could not be sent: it is skipped, or the target did not take it");
+    if (!bfz_harness_must_stop(harness))
+        add_verdict(replayer, &result.symptom);
+    bfz_print(&replayer->text, &harness->error);
     bfz_dialogues_release(&dialogues);
-    bfz_buffer_release(&attempt.sighting.output);
+    bfz_symptom_release(&result.symptom);
     return shows;
 }
 
 static int replay_findings(struct replayer *replayer)
 {
-    struct bfz_rig *rig = &replayer->rig;
+    struct bfz_harness *harness = &replayer->harness;
     unsigned count = 0;
     unsigned shown = 0;
-    while (!bfz_rig_must_stop(rig) && bfz_store_next_finding(replayer->store, &replayer->finding) &&
+    while (!bfz_harness_must_stop(harness) && bfz_store_next_finding(replayer->store, &replayer->finding) &&
            explain_method(replayer)) {
-        bool needs_restart = !rig->is_up || (!rig->is_fresh && rig->process);
-        if (needs_restart && !bfz_target_recover(rig)) {
+        bool needs_restart = harness->target.state == BFZ_TARGET_DOWN ||
+                             (harness->target.state != BFZ_TARGET_FRESH && harness->plan.settings->target_cmd);
+        if (needs_restart && !bfz_recover(harness)) {
             bfz_buffer_add_text(&replayer->text, "The target is down, so the other findings were not tried; "
                                                  "--target-cmd or --restart-cmd restarts it.\n");
             break;
@@ -139,11 +143,11 @@ static int replay_findings(struct replayer *replayer)
         shown += replay(replayer);
         bfz_buffer_add_byte(&replayer->text, '\n');
     }
-    if (!bfz_store_commit(replayer->store, false, &rig->error) || bfz_failed(&rig->error))
+    if (!bfz_store_commit(replayer->store, false, &harness->error) || bfz_failed(&harness->error))
         return BFZ_EXIT_FAILED;
     bfz_buffer_printf(&replayer->text, "%u of %u finding%s show%s again\n", shown, count, count == 1 ? "" : "s",
                       shown == 1 ? "s" : "");
-    bfz_print(&replayer->text, &rig->error);
+    bfz_print(&replayer->text, &harness->error);
     return shown ? BFZ_EXIT_FINDING : BFZ_EXIT_CLEAN;
 }
 
@@ -203,12 +207,12 @@ int bfz_command_replay(struct bfz_invocation *invocation)
     struct replayer replayer = {.invocation = invocation};
     int status = BFZ_EXIT_FAILED;
     if (prepare(&replayer)) {
-        if (bfz_connect(invocation, &replayer.rig, bfz_say, NULL))
+        if (bfz_connect(invocation, &replayer.harness, bfz_say, NULL))
             status = invocation->options.findings ? replay_findings(&replayer) : replay(&replayer);
         else if (!invocation->options.settings.target_cmd && *bfz_store_text(replayer.store, "target_cmd"))
             bfz_say(NULL, "the run started its target itself; give --target-cmd again, as 'report' shows");
     }
-    status = bfz_disconnect(invocation, &replayer.rig, status);
+    status = bfz_disconnect(invocation, &replayer.harness, status);
     bfz_finding_release(&replayer.finding);
     bfz_buffer_release(&replayer.text);
     bfz_store_close(replayer.store);

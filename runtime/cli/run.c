@@ -1,5 +1,4 @@
 /* `run`: sets a campaign up, and reports on it. */
-
 #include "cli/choice.h"
 #include "cli/commands.h"
 #include "cli/connect.h"
@@ -9,12 +8,11 @@
 #include "cli/report.h"
 #include "cli/terminal.h"
 #include "core/basics/text.h"
-#include "exchange/target.h"
 
 struct runner {
     struct bfz_invocation *invocation;
     struct bfz_choice choice;
-    struct bfz_rig rig;
+    struct bfz_harness harness;
     struct bfz_display display;
     struct bfz_run_files files;
     struct bfz_live_page *page;
@@ -29,16 +27,16 @@ static void show_progress(void *data, const struct bfz_progress *progress)
 
 static bool can_have_instances(const struct bfz_settings *settings, struct bfz_error *error)
 {
-    bool has_own_place =
-        settings->target_cmd && (strstr(settings->target, "{port}") || strstr(settings->target_cmd, "{file}"));
-    return settings->instances == 1 || has_own_place ||
+    bool has_own_address =
+        settings->target_cmd && (bfz_settings_want_free_port(settings) || strstr(settings->target_cmd, "{file}"));
+    return settings->instances == 1 || has_own_address ||
            bfz_fail(error,
                     "--instances needs a --target-cmd with {port} in it, so that each copy has a port of its own");
 }
 
-static bool is_instrumented(struct bfz_rig *rig, struct bfz_error *error)
+static bool is_instrumented(struct bfz_harness *harness, struct bfz_error *error)
 {
-    return !rig->coverage.counts || bfz_coverage_measure(&rig->coverage) ||
+    return !harness->coverage.counts || bfz_coverage_measure(&harness->coverage) ||
            bfz_fail(error, "the target reports no coverage: build it with afl-clang-fast, run it as this user and "
                            "leave it its environment; or use --feedback replies");
 }
@@ -52,19 +50,18 @@ static bool prepare(struct runner *runner)
     struct bfz_error *error = &invocation->error;
     if (!bfz_run_files_check(invocation))
         return false;
-    if (settings->restart_interval != BFZ_UNLIMITED && !settings->target_cmd && !settings->restart_cmd &&
-        !invocation->protocol->hooks.restart)
+    if (settings->restart_interval != BFZ_UNLIMITED && !bfz_settings_can_restart(settings, invocation->protocol))
         return bfz_fail(error, "--restart-interval needs a way to restart: --target-cmd or --restart-cmd");
     if (!bfz_run_files_open(invocation, &runner->files) || !bfz_choose_cases(invocation, true, &runner->choice))
         return false;
     if (!bfz_choose_target(invocation, runner->files.recording.store) || !can_have_instances(settings, error))
         return false;
-    if (!bfz_connect(invocation, &runner->rig, bfz_display_notice, &runner->display) ||
-        !is_instrumented(&runner->rig, error))
+    if (!bfz_connect(invocation, &runner->harness, bfz_display_notice, &runner->display) ||
+        !is_instrumented(&runner->harness, error))
         return false;
     runner->display.feedback = options->feedback;
-    return bfz_run_files_start(invocation, &runner->files, runner->rig.endpoint.port,
-                               runner->rig.endpoint.transport->is_datagram);
+    return bfz_run_files_start(invocation, &runner->files, runner->harness.client.endpoint.port,
+                               runner->harness.client.endpoint.transport->is_datagram);
 }
 
 static int conclude(struct runner *runner, enum bfz_run_state state)
@@ -73,10 +70,10 @@ static int conclude(struct runner *runner, enum bfz_run_state state)
     struct bfz_store *store = bfz_recorder_pause(runner->files.recorder);
     struct bfz_buffer text = {0};
     bfz_display_clear(&runner->display);
-    bfz_target_stop(&runner->rig, NULL);
+    bfz_harness_stop_target(&runner->harness);
     /* What ended the run comes before what then went wrong with the report. */
-    if (bfz_failed(&runner->rig.error))
-        bfz_fail(&invocation->error, "%s", runner->rig.error.text);
+    if (bfz_failed(&runner->harness.error))
+        bfz_fail(&invocation->error, "%s", runner->harness.error.text);
     int status = bfz_summarise(invocation, store, runner->files.path, &text);
     if (bfz_is_output_taken(&invocation->options))
         fputs(bfz_buffer_text(&text), stderr);
@@ -103,7 +100,7 @@ int bfz_command_run(struct bfz_invocation *invocation)
     bfz_display_init(&runner.display, invocation->options.settings.duration_ms);
     if (prepare(&runner)) {
         runner.page = bfz_live_page_start(invocation, runner.files.recording.store, runner.files.path);
-        struct bfz_campaign_plan plan = {&runner.rig,
+        struct bfz_campaign_plan plan = {&runner.harness,
                                          &runner.choice.selection,
                                          runner.choice.is_single ? &runner.choice.single : NULL,
                                          runner.files.recorder,
@@ -111,12 +108,13 @@ int bfz_command_run(struct bfz_invocation *invocation)
                                          &runner,
                                          bfz_live_page_is_paused(runner.page),
                                          runner.files.seeds};
-        bfz_rig_notice(&runner.rig, "fuzzing %s, into %s", bfz_buffer_text(&runner.rig.url), runner.files.path);
+        bfz_harness_notice(&runner.harness, "fuzzing %s, into %s", bfz_buffer_text(&runner.harness.client.url),
+                           runner.files.path);
         status = conclude(&runner, bfz_campaign_run(&plan));
     }
     bfz_live_page_stop(runner.page);
     bfz_run_files_close(invocation, &runner.files);
-    status = bfz_disconnect(invocation, &runner.rig, status);
+    status = bfz_disconnect(invocation, &runner.harness, status);
     bfz_selection_release(&runner.choice.selection);
     return status;
 }

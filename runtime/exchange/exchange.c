@@ -1,11 +1,8 @@
-/* The phases of an exchange. Each step function returns whether the exchange can go on at once. */
+/* The phases of an exchange. A function that returns bool says whether the exchange can go on at once. */
 #include "exchange/exchange.h"
 
-#include <stdlib.h>
-
-#include "exchange/line.h"
-#include "exchange/steps.h"
-#include "exchange/target.h"
+#include "exchange/shortcuts.h"
+#include "platform/clock.h"
 
 enum {
     READ_BYTES = 65536,
@@ -15,124 +12,169 @@ enum {
     PORTS_FREE_US = 70000000, /* TIME_WAIT lasts a minute */
 };
 
-static bool conclude(struct bfz_exchange *exchange)
+static const struct bfz_transport *transport_of(const struct bfz_exchange *exchange)
 {
-    evtimer_del(exchange->timer);
-    exchange->phase = BFZ_IDLE;
-    if (exchange->rig->is_per_case && bfz_rig_has_fault(exchange->rig))
-        bfz_steps_set_outcome(exchange, BFZ_OUTCOME_CLOSED);
-    bfz_steps_end(exchange);
-    if (exchange->listener)
-        exchange->listener(exchange->context);
-    return false;
+    return bfz_connection_transport(&exchange->connection);
 }
 
-/* A process that is started for one case gets the time to act on it, and to end. */
-static bool await_process(struct bfz_exchange *exchange)
+static bool is_aborted(const struct bfz_exchange *exchange)
 {
-    enum { BRIEF_END_US = 1000000, STAYING_US = 20000 };
-    struct bfz_rig *rig = exchange->rig;
-    if (rig->endpoint.transport->role == BFZ_WRITES_FILES && !bfz_target_start_for(rig, exchange))
-        return conclude(exchange);
-    if (rig->owner != exchange || bfz_process_has_ended(rig->process) || bfz_rig_has_fault(rig))
-        return conclude(exchange);
-    exchange->phase = BFZ_ENDING;
-    bfz_line_set_deadline(exchange, BFZ_MIN(bfz_line_timeout_us(exchange), rig->stays_after_case ? STAYING_US
-                                                                           : rig->is_hurried     ? BRIEF_END_US
-                                                                                                 : BFZ_NEVER));
+    return exchange->result.end == BFZ_EXCHANGE_ABORTED;
+}
+
+static bool has_own_peer(const struct bfz_exchange *exchange)
+{
+    return exchange->peer == BFZ_PEER_LAUNCHED || exchange->peer == BFZ_PEER_GONE;
+}
+
+static bool must_wait(enum bfz_io result)
+{
+    return result == BFZ_IO_WANT_READ || result == BFZ_IO_WANT_WRITE;
+}
+
+static bool await(struct bfz_exchange *exchange, enum bfz_io result)
+{
+    bfz_connection_await(&exchange->connection, result);
     return false;
 }
 
 static bool finish(struct bfz_exchange *exchange)
 {
-    bfz_line_release(exchange);
-    return exchange->rig->is_per_case && exchange->facts.reached && !exchange->facts.cut_short ? await_process(exchange)
-                                                                                               : conclude(exchange);
+    struct bfz_connection *connection = &exchange->connection;
+    bool is_unanswered_datagram = exchange->wants_probe && exchange->dialogue.outcome == BFZ_OUTCOME_TIMEOUT;
+    bool ends_abruptly =
+        exchange->result.timed_out || is_aborted(exchange) || exchange->steps.message.delivery.ending == BFZ_END_RESET;
+    if (is_unanswered_datagram && bfz_connection_is_open(connection))
+        bfz_connection_set_aside(connection);
+    else if (has_own_peer(exchange) || !bfz_can_keep_link(&exchange->steps, connection))
+        bfz_connection_close(connection, ends_abruptly);
+    bfz_timer_cancel(connection->timer);
+    exchange->phase = BFZ_PHASE_IDLE;
+    exchange->listener(exchange->context);
+    return false;
 }
 
 static bool begin(struct bfz_exchange *exchange)
 {
-    bfz_dialogue_clear(&exchange->dialogue);
-    exchange->dialogue.time_ms = bfz_wall_ms();
-    exchange->facts = (struct bfz_ending_facts){.reached = exchange->facts.reached};
-    exchange->message = (struct bfz_message){0};
-    exchange->inbox.length = exchange->timeouts = 0;
+    exchange->result = (struct bfz_exchange_result){.reached = exchange->result.reached};
     exchange->wants_probe = false;
-    exchange->phase = BFZ_STARTING;
-    return bfz_steps_begin(exchange) || finish(exchange);
+    return bfz_steps_begin(&exchange->steps);
 }
 
 static bool pause_then_open(struct bfz_exchange *exchange)
 {
-    exchange->phase = BFZ_STARTING;
-    bfz_line_set_timer(exchange, RETRY_PAUSE_US);
+    exchange->phase = BFZ_PHASE_STARTING;
+    bfz_connection_set_timer(&exchange->connection, RETRY_PAUSE_US);
     return false;
 }
 
-/* The link has failed. That is the case's outcome, unless the case never had its chance. */
-static bool lose_link(struct bfz_exchange *exchange, enum bfz_io result)
+/* How long a refusal only means that the peer is not listening yet. */
+static int64_t refusal_grace_us(const struct bfz_exchange *exchange)
 {
-    struct bfz_rig *rig = exchange->rig;
-    bool has_heard = exchange->inbox.length || bfz_dialogue_find(&exchange->dialogue, BFZ_RECEIVED, 0);
-    bool was_stale =
-        exchange->is_reused && !bfz_transport_is_connectionless(bfz_line_transport(exchange)) && !has_heard;
-    bool is_starting = rig->owner == exchange && !bfz_process_has_ended(rig->process) && !bfz_rig_has_fault(rig);
-    int64_t grace_us = is_starting           ? (int64_t)rig->settings->start_timeout_ms * 1000
-                       : rig->pace.relistens ? RELISTEN_US
-                                             : 0;
-    bool is_between_clients = result == BFZ_IO_REFUSED && !has_heard && bfz_now_us() - exchange->started_us < grace_us;
-    if ((was_stale || is_between_clients) && !exchange->facts.cut_short) {
-        bfz_line_close(exchange, false);
-        return begin(exchange) && (was_stale || pause_then_open(exchange));
+    if (exchange->peer == BFZ_PEER_LAUNCHED)
+        return (int64_t)exchange->client->settings->start_timeout_ms * 1000;
+    return exchange->client->profile.relistens ? RELISTEN_US : 0;
+}
+
+/* The case has not had its chance, so it starts over on a new link. */
+static bool start_over(struct bfz_exchange *exchange, bool at_once)
+{
+    bfz_connection_close(&exchange->connection, false);
+    if (!begin(exchange))
+        return finish(exchange);
+    exchange->phase = BFZ_PHASE_STARTING;
+    return at_once || pause_then_open(exchange);
+}
+
+static bool lose_link(struct bfz_exchange *exchange, enum bfz_io cause)
+{
+    struct bfz_exchange_result *result = &exchange->result;
+    struct bfz_steps *steps = &exchange->steps;
+    const struct bfz_link *link = &exchange->connection.link;
+    bool is_refused = cause == BFZ_IO_REFUSED;
+    bool has_heard = steps->inbox.length || bfz_dialogue_find(&exchange->dialogue, BFZ_RECEIVED, 0);
+    if (!has_heard && !is_aborted(exchange)) {
+        bool was_stale = exchange->is_link_reused && !bfz_transport_is_connectionless(transport_of(exchange));
+        bool is_early = is_refused && bfz_now_us() - exchange->started_us < refusal_grace_us(exchange);
+        if (was_stale || is_early)
+            return start_over(exchange, was_stale);
     }
-    if (result == BFZ_IO_FAILED)
-        bfz_fail(&rig->error, "cannot talk to %s: %s", bfz_buffer_text(&rig->url), bfz_link_problem(&exchange->link));
-    enum bfz_outcome outcome = result == BFZ_IO_CLOSED ? BFZ_OUTCOME_CLOSED : BFZ_OUTCOME_RESET;
-    exchange->facts.refused = result == BFZ_IO_REFUSED;
-    exchange->facts.reached &= !exchange->facts.refused || has_heard;
-    exchange->facts.answered = false;
-    if (exchange->facts.refused || exchange->link.problem)
-        bfz_dialogue_note(&exchange->dialogue, "%s", bfz_link_problem(&exchange->link));
-    if (exchange->phase == BFZ_RECEIVING && !exchange->facts.refused)
-        bfz_steps_take_reply(exchange, exchange->inbox.length, outcome);
-    bfz_steps_set_outcome(exchange, outcome);
+
+    if (cause == BFZ_IO_FAILED)
+        bfz_fail(exchange->client->error, "cannot talk to %s: %s", bfz_buffer_text(&exchange->client->url),
+                 bfz_link_problem(link));
+    if (is_refused)
+        result->end = BFZ_EXCHANGE_REFUSED;
+    if (is_refused && !has_heard)
+        result->reached = false;
+    result->answered = false;
+    if (is_refused || link->problem)
+        bfz_dialogue_note(&exchange->dialogue, "%s", bfz_link_problem(link));
+    enum bfz_outcome outcome = cause == BFZ_IO_CLOSED ? BFZ_OUTCOME_CLOSED : BFZ_OUTCOME_RESET;
+    if (exchange->phase == BFZ_PHASE_RECEIVING && !is_refused)
+        bfz_steps_take_reply(steps, steps->inbox.length, outcome);
+    bfz_steps_set_outcome(steps, outcome);
     return finish(exchange);
 }
 
-static bool skip_unfit(struct bfz_exchange *exchange)
+static bool next_step(struct bfz_exchange *exchange)
 {
-    bfz_dialogue_note(&exchange->dialogue, "this message is not sent: %s", bfz_link_problem(&exchange->link));
-    exchange->facts.skipped = exchange->message.is_mutated;
-    exchange->dialogue.outcome = BFZ_OUTCOME_BLOCKED;
-    return finish(exchange);
-}
-
-static bool begin_step(struct bfz_exchange *exchange, size_t step)
-{
-    if (step > 0 && bfz_steps_has_repeated_enough(exchange))
+    struct bfz_steps *steps = &exchange->steps;
+    if (bfz_steps_is_last(steps) || bfz_steps_has_repeated_enough(steps, exchange->started_us) ||
+        !bfz_steps_advance(steps))
         return finish(exchange);
-    exchange->step = step;
-    if (step == exchange->step_count || !bfz_steps_compose(exchange))
-        return finish(exchange);
-    exchange->phase = BFZ_SENDING;
-    exchange->progress = 0;
-    exchange->deadline_us = 0;
+    exchange->phase = BFZ_PHASE_SENDING;
+    exchange->sent_bytes = 0;
+    exchange->connection.has_deadline = false;
     return true;
 }
 
 /* A step is done. TLS starts before the next if its reply says so, unless the link has it already. */
 static bool end_step(struct bfz_exchange *exchange)
 {
-    if (bfz_steps_is_last(exchange) || bfz_line_transport(exchange)->carrier || !bfz_steps_starts_tls(exchange))
-        return begin_step(exchange, exchange->step + 1);
-    bfz_dialogue_note(&exchange->dialogue, BFZ_TLS_NOTE);
-    exchange->phase = BFZ_SECURING;
-    exchange->inbox.length = 0;
-    /* After a mutated request the peer has most likely declined, and waits for a line that never ends. */
     enum { DOUBTFUL_US = 250000 };
-    bool is_due = bfz_steps_present(exchange).in_place || exchange->rig->settings->full_wait;
-    bfz_line_set_deadline(exchange, BFZ_MIN(bfz_line_timeout_us(exchange), is_due ? BFZ_NEVER : DOUBTFUL_US));
+    struct bfz_steps *steps = &exchange->steps;
+    if (bfz_steps_is_last(steps) || transport_of(exchange)->carrier || !bfz_steps_starts_tls(steps))
+        return next_step(exchange);
+    bfz_dialogue_note(&exchange->dialogue, BFZ_TLS_NOTE);
+    exchange->phase = BFZ_PHASE_SECURING;
+    steps->inbox.length = 0;
+    /* After a mutated request the peer has most likely declined, and waits for a line that never ends. */
+    int64_t wait_us = bfz_client_timeout_us(exchange->client);
+    if (!bfz_steps_is_in_place(steps) && !exchange->client->settings->full_wait)
+        wait_us = BFZ_MIN(wait_us, DOUBTFUL_US);
+    bfz_connection_set_deadline(&exchange->connection, wait_us);
     return true;
+}
+
+static bool take_reply(struct bfz_exchange *exchange, size_t length, enum bfz_outcome outcome)
+{
+    struct bfz_steps *steps = &exchange->steps;
+    const struct bfz_step *step = bfz_steps_present(steps);
+    bool is_whole = outcome == BFZ_OUTCOME_OK;
+    if (is_whole && step)
+        bfz_profile_note_reply(&exchange->client->profile, step->request, bfz_now_us() - exchange->sent_us);
+    /* An abort that finds the last reply has cost nothing. */
+    if (is_whole && bfz_steps_is_last(steps))
+        exchange->result.end = BFZ_EXCHANGE_PLAYED_OUT;
+    if (!bfz_steps_take_reply(steps, length, outcome) || is_aborted(exchange))
+        return finish(exchange);
+    return is_whole ? end_step(exchange) : next_step(exchange);
+}
+
+/* A datagram socket does not show that the client behind it has ended. */
+static bool is_deserted(const struct bfz_exchange *exchange)
+{
+    const struct bfz_transport *transport = transport_of(exchange);
+    return exchange->peer == BFZ_PEER_GONE && transport->role == BFZ_LISTENS && transport->is_datagram;
+}
+
+static bool await_reply(struct bfz_exchange *exchange)
+{
+    bfz_connection_watch(&exchange->connection, BFZ_READABLE);
+    if (exchange->connection.link.has_buffered || is_deserted(exchange))
+        bfz_watch_trigger(exchange->connection.watch);
+    return false;
 }
 
 static void ask_for_probe(struct bfz_exchange *exchange)
@@ -142,352 +184,423 @@ static void ask_for_probe(struct bfz_exchange *exchange)
     exchange->listener(exchange->context);
 }
 
-static bool take_reply(struct bfz_exchange *exchange, size_t length, enum bfz_outcome outcome)
+/* Whether the target comes to rest without having answered. */
+static bool falls_silent(const struct bfz_exchange *exchange, int64_t usual_us)
 {
-    uint32_t request = bfz_steps_present(exchange).request;
-    if (outcome == BFZ_OUTCOME_OK && request != BFZ_NO_REQUEST)
-        bfz_pace_note_reply(&exchange->rig->pace, request, bfz_now_us() - exchange->sent_us);
-    exchange->facts.cut_short &= outcome != BFZ_OUTCOME_OK || !bfz_steps_is_last(exchange);
-    if (!bfz_steps_take_reply(exchange, length, outcome) || exchange->facts.cut_short)
-        return finish(exchange);
-    return outcome == BFZ_OUTCOME_OK ? end_step(exchange) : begin_step(exchange, exchange->step + 1);
+    enum { LEAST_US = 50, MOST_US = 5000 };
+    const struct bfz_rest_check *rest = &exchange->task.rest;
+    intptr_t handle = exchange->connection.link.fd;
+    for (int64_t wait_us = LEAST_US + usual_us; wait_us < MOST_US; wait_us *= 2) {
+        if (bfz_await_readable(handle, wait_us))
+            return false;
+        if (rest->is_at_rest(rest->context))
+            return !bfz_await_readable(handle, 0);
+    }
+    return false;
+}
+
+static void set_reply_deadline(struct bfz_exchange *exchange)
+{
+    struct bfz_connection *connection = &exchange->connection;
+    struct bfz_reply_wait wait = bfz_plan_reply_wait(&exchange->steps, connection);
+    exchange->sent_us = bfz_now_us();
+    exchange->probe_at_us = wait.way == BFZ_AWAIT_PROBE ? exchange->sent_us + wait.after_us : BFZ_NEVER;
+    exchange->wants_probe = false;
+    connection->has_deadline = true;
+    connection->deadline_us = exchange->sent_us + connection->link.backlog_us + wait.most_us;
+    if (wait.way == BFZ_AWAIT_REST && exchange->steps.inbox.length == 0 && falls_silent(exchange, wait.after_us))
+        connection->deadline_us = exchange->sent_us;
+}
+
+/* A refusal is the only answer that a datagram without a reply can get. */
+static bool is_datagram_refused(struct bfz_exchange *exchange)
+{
+    const struct bfz_transport *transport = transport_of(exchange);
+    uint8_t byte;
+    size_t length;
+    return exchange->steps.begun > 0 && bfz_transport_is_connectionless(transport) && transport->role == BFZ_CONNECTS &&
+           transport->receive(&exchange->connection.link, &byte, 1, &length) == BFZ_IO_REFUSED;
 }
 
 static bool begin_reply(struct bfz_exchange *exchange)
 {
-    const struct bfz_reply *reply = bfz_steps_reply(exchange);
+    struct bfz_steps *steps = &exchange->steps;
     size_t length;
-    exchange->phase = BFZ_RECEIVING;
-    if (reply->policy == BFZ_REPLY_NONE) {
-        /* A refusal is the only answer that such a datagram can get. */
-        if (bfz_transport_is_connectionless(bfz_line_transport(exchange)) &&
-            bfz_line_transport(exchange)->role == BFZ_CONNECTS &&
-            bfz_line_transport(exchange)->receive(&exchange->link, &(uint8_t){0}, 1, &length) == BFZ_IO_REFUSED)
-            return lose_link(exchange, BFZ_IO_REFUSED);
-        return end_step(exchange);
-    }
-    exchange->needed = 0;
-    bfz_line_set_reply_deadline(exchange, reply);
-    if (exchange->inbox.length && bfz_steps_frame(exchange, false, false, &length))
+    exchange->phase = BFZ_PHASE_RECEIVING;
+    if (bfz_steps_reply(steps)->policy == BFZ_REPLY_NONE)
+        return is_datagram_refused(exchange) ? lose_link(exchange, BFZ_IO_REFUSED) : end_step(exchange);
+    steps->needed = 0;
+    set_reply_deadline(exchange);
+    if (steps->inbox.length && bfz_steps_frame(steps, false, false, &length))
         return take_reply(exchange, length, BFZ_OUTCOME_OK);
     if (exchange->probe_at_us == exchange->sent_us)
         ask_for_probe(exchange);
-    bfz_line_await_reply(exchange);
-    bfz_line_set_timer(exchange, BFZ_MIN(exchange->deadline_us, exchange->probe_at_us) - exchange->sent_us);
-    return false;
+    int64_t wake_us = BFZ_MIN(exchange->connection.deadline_us, exchange->probe_at_us);
+    bfz_connection_set_timer(&exchange->connection, wake_us - exchange->sent_us);
+    return await_reply(exchange);
 }
 
-static bool overflow(struct bfz_exchange *exchange, const struct bfz_reply *reply)
+static bool overflow(struct bfz_exchange *exchange)
 {
-    bool can_go_on = bfz_steps_take_reply(exchange, exchange->inbox.length, BFZ_OUTCOME_OK);
+    struct bfz_steps *steps = &exchange->steps;
+    bool can_go_on = bfz_steps_take_reply(steps, steps->inbox.length, BFZ_OUTCOME_OK);
     bfz_dialogue_note(&exchange->dialogue,
                       "the reply is longer than the %zu bytes that are read; [max_bytes = N] raises that",
-                      bfz_steps_reply_limit(exchange, reply));
-    if (can_go_on && bfz_steps_present(exchange).in_place && !bfz_steps_is_last(exchange))
-        bfz_steps_set_outcome(exchange, BFZ_OUTCOME_BLOCKED);
-    bfz_line_close(exchange, true);
+                      bfz_steps_reply_limit(steps));
+    if (can_go_on && bfz_steps_is_in_place(steps) && !bfz_steps_is_last(steps))
+        bfz_steps_set_outcome(steps, BFZ_OUTCOME_BLOCKED);
+    bfz_connection_close(&exchange->connection, true);
     return finish(exchange);
+}
+
+static enum bfz_io read_once(struct bfz_exchange *exchange, size_t limit)
+{
+    struct bfz_buffer *inbox = &exchange->steps.inbox;
+    if (inbox->length >= limit)
+        return BFZ_IO_DONE;
+    size_t room = BFZ_MIN(limit - inbox->length, READ_BYTES);
+    size_t length = 0;
+    uint8_t *end = bfz_buffer_extend(inbox, room);
+    if (!end) {
+        bfz_fail_memory(exchange->client->error);
+        return BFZ_IO_FAILED;
+    }
+    enum bfz_io result = transport_of(exchange)->receive(&exchange->connection.link, end, room, &length);
+    inbox->length -= room - length;
+    return result == BFZ_IO_WANT_READ && is_deserted(exchange) ? BFZ_IO_CLOSED : result;
 }
 
 /* Reads once, so that a peer that never stops holds up nobody else. */
 static bool receive(struct bfz_exchange *exchange)
 {
-    const struct bfz_transport *transport = bfz_line_transport(exchange);
-    const struct bfz_reply *reply = bfz_steps_reply(exchange);
-    struct bfz_buffer *inbox = &exchange->inbox;
-    size_t limit = bfz_steps_reply_limit(exchange, reply);
-    size_t room = BFZ_MIN(limit - BFZ_MIN(limit, inbox->length), READ_BYTES);
-    size_t length = 0;
-    uint8_t *end = bfz_buffer_extend(inbox, room);
-    if (!end)
-        return finish(exchange);
-    enum bfz_io result = room ? transport->receive(&exchange->link, end, room, &length) : BFZ_IO_DONE;
-    inbox->length -= room - length;
-    result = result == BFZ_IO_WANT_READ && bfz_line_is_deserted(exchange) ? BFZ_IO_CLOSED : result;
-    if (result == BFZ_IO_WANT_READ || result == BFZ_IO_WANT_WRITE)
-        return bfz_line_wait_for(exchange, result);
-    exchange->facts.reached |= result != BFZ_IO_REFUSED;
-    bool closed = result == BFZ_IO_CLOSED || (result == BFZ_IO_RESET && inbox->length);
-    if ((result == BFZ_IO_DONE || (closed && (inbox->length || !exchange->is_reused))) &&
-        bfz_steps_frame(exchange, closed, transport->is_datagram && !closed, &length))
+    const struct bfz_transport *transport = transport_of(exchange);
+    struct bfz_steps *steps = &exchange->steps;
+    size_t limit = bfz_steps_reply_limit(steps);
+    enum bfz_io result = read_once(exchange, limit);
+    if (must_wait(result))
+        return await(exchange, result);
+    if (result != BFZ_IO_REFUSED)
+        exchange->result.reached = true;
+
+    bool has_bytes = steps->inbox.length > 0;
+    bool is_closed = result == BFZ_IO_CLOSED || (result == BFZ_IO_RESET && has_bytes);
+    /* A kept link that ends with nothing had been closed before this case. */
+    bool may_be_whole = result == BFZ_IO_DONE || (is_closed && (has_bytes || !exchange->is_link_reused));
+    size_t length;
+    if (may_be_whole && bfz_steps_frame(steps, is_closed, transport->is_datagram && !is_closed, &length))
         return take_reply(exchange, length, BFZ_OUTCOME_OK);
     if (result != BFZ_IO_DONE)
         return lose_link(exchange, result);
-    if (inbox->length >= limit)
-        return overflow(exchange, reply);
+    if (steps->inbox.length >= limit)
+        return overflow(exchange);
     if (transport->expect_more)
-        transport->expect_more(&exchange->link);
-    bfz_line_await_reply(exchange);
-    return false;
+        transport->expect_more(&exchange->connection.link);
+    return await_reply(exchange);
+}
+
+static enum bfz_sequel sequel_of(const struct bfz_exchange *exchange)
+{
+    const struct bfz_steps *steps = &exchange->steps;
+    if (bfz_should_end_sending(steps, &exchange->connection))
+        return BFZ_THEN_END;
+    bool has_no_reply = !bfz_steps_is_last(steps) && bfz_steps_reply(steps)->policy == BFZ_REPLY_NONE;
+    return has_no_reply ? BFZ_THEN_MORE : BFZ_THEN_REPLY;
+}
+
+static bool fail_to_send(struct bfz_exchange *exchange, enum bfz_io result)
+{
+    struct bfz_steps *steps = &exchange->steps;
+    if (must_wait(result) || result == BFZ_IO_BUSY)
+        return await(exchange, result);
+    /* A peer may answer and close before it has read everything. */
+    if (result == BFZ_IO_RESET && bfz_steps_reply(steps)->policy != BFZ_REPLY_NONE && exchange->result.reached)
+        return begin_reply(exchange);
+    if (result != BFZ_IO_UNFIT)
+        return lose_link(exchange, result);
+    bfz_steps_skip(steps, "this", bfz_link_problem(&exchange->connection.link));
+    return finish(exchange);
 }
 
 static bool send_message(struct bfz_exchange *exchange)
 {
-    const struct bfz_message *message = &exchange->message;
-    size_t split_at = message->delivery.split_at < message->length && !bfz_line_transport(exchange)->is_datagram
-                          ? message->delivery.split_at
-                          : 0;
-    size_t end = exchange->progress < split_at ? split_at : message->length;
+    const struct bfz_transport *transport = transport_of(exchange);
+    const struct bfz_message *message = &exchange->steps.message;
+    struct bfz_link *link = &exchange->connection.link;
+    size_t split_at = message->delivery.split_at;
+    bool is_split = split_at > 0 && split_at < message->length && !transport->is_datagram;
+    size_t end = is_split && exchange->sent_bytes < split_at ? split_at : message->length;
+    struct bfz_bytes whole = bfz_message_bytes(&exchange->dialogue, message);
+    enum bfz_sequel sequel = sequel_of(exchange);
     size_t sent = 0;
-    struct bfz_bytes rest =
-        bfz_bytes_slice(bfz_message_bytes(&exchange->dialogue, message), exchange->progress, end - exchange->progress);
-    exchange->link.sequel = split_at ? BFZ_THEN_MORE : bfz_line_sequel(exchange);
-    enum bfz_io result = bfz_line_transport(exchange)->send(&exchange->link, rest, &sent);
-    if (result == BFZ_IO_WANT_READ || result == BFZ_IO_WANT_WRITE || result == BFZ_IO_BUSY)
-        return bfz_line_wait_for(exchange, result);
-    /* A peer may answer and close before it has read everything. */
-    if (result == BFZ_IO_RESET && bfz_steps_reply(exchange)->policy != BFZ_REPLY_NONE && exchange->facts.reached)
-        return begin_reply(exchange);
+    link->sequel = is_split ? BFZ_THEN_MORE : sequel;
+    enum bfz_io result =
+        transport->send(link, bfz_bytes_slice(whole, exchange->sent_bytes, end - exchange->sent_bytes), &sent);
     if (result != BFZ_IO_DONE)
-        return result == BFZ_IO_UNFIT ? skip_unfit(exchange) : lose_link(exchange, result);
-    exchange->facts.reached = true;
-    exchange->progress += sent;
-    if (exchange->progress < end)
+        return fail_to_send(exchange, result);
+
+    exchange->result.reached = true;
+    exchange->sent_bytes += sent;
+    if (exchange->sent_bytes < end)
         return true;
     if (end < message->length) {
-        exchange->phase = BFZ_PAUSING;
-        bfz_line_await(exchange, 0);
-        bfz_line_set_timer(exchange, SPLIT_PAUSE_US);
+        exchange->phase = BFZ_PHASE_PAUSING;
+        bfz_connection_watch(&exchange->connection, BFZ_NO_INTEREST);
+        bfz_connection_set_timer(&exchange->connection, SPLIT_PAUSE_US);
         return false;
     }
-    exchange->facts.sent_last = bfz_steps_is_last(exchange);
+    exchange->result.sent_last = bfz_steps_is_last(&exchange->steps);
     if (message->delivery.ending != BFZ_END_READ)
         return finish(exchange);
-    if (bfz_line_should_end_sending(exchange)) {
-        bfz_line_transport(exchange)->end_sending(&exchange->link);
+    if (sequel == BFZ_THEN_END) {
+        transport->end_sending(link);
         exchange->dialogue.half_closed = true;
     }
     return begin_reply(exchange);
 }
 
-static bool begin_dialogue(struct bfz_exchange *exchange)
+/* Closes the link of the last case, unless it can serve this one. */
+static void review_kept_link(struct bfz_exchange *exchange)
 {
-    exchange->sent_values.length = 0;
-    return bfz_steps_reply(exchange) && !exchange->is_reused ? begin_reply(exchange) : begin_step(exchange, 0);
+    struct bfz_connection *connection = &exchange->connection;
+    const struct bfz_transport *transport = transport_of(exchange);
+    bool has_unread = bfz_connection_has_unread(connection);
+    if (has_unread && transport->is_datagram)
+        exchange->client->profile.repeats_replies = true;
+    bool is_for_probe = exchange->task.is_probe && !bfz_transport_is_connectionless(transport);
+    /* A peer that keeps state by our port must see a new one for a dialogue. */
+    bool is_for_dialogue = exchange->steps.count > 1 && !exchange->client->settings->reuse_connection;
+    if (has_unread || is_for_probe || is_for_dialogue)
+        bfz_connection_close(connection, false);
 }
 
-/* Takes the link of the last case if it can serve, and starts the case's process if it has one. */
 static bool start(struct bfz_exchange *exchange)
 {
-    struct bfz_rig *rig = exchange->rig;
-    if (exchange->link.fd >= 0 &&
-        (bfz_line_has_unread(&exchange->link) ||
-         (exchange->task.is_probe && !bfz_transport_is_connectionless(bfz_line_transport(exchange))))) {
-        rig->pace.repeats_replies |= bfz_line_transport(exchange)->is_datagram;
-        bfz_line_close(exchange, false);
+    struct bfz_connection *connection = &exchange->connection;
+    if (bfz_connection_is_open(connection))
+        review_kept_link(exchange);
+    exchange->is_link_reused = bfz_connection_is_open(connection);
+    if (exchange->is_link_reused)
+        return next_step(exchange);
+    bfz_connection_renew(connection, exchange->dialogue.number);
+    exchange->phase = BFZ_PHASE_OPENING;
+    return true;
+}
+
+static bool await_opening(struct bfz_exchange *exchange, enum bfz_io result)
+{
+    struct bfz_connection *connection = &exchange->connection;
+    const struct bfz_link *link = &connection->link;
+    /* A client that is not ours to start may come when it likes. */
+    if (link->transport->role != BFZ_CONNECTS && !has_own_peer(exchange) && !link->has_peer) {
+        bfz_connection_watch(connection, result == BFZ_IO_WANT_READ ? BFZ_READABLE : BFZ_WRITABLE);
+        connection->has_deadline = false;
+        bfz_timer_cancel(connection->timer);
+        return false;
     }
-    /* A peer that keeps state by our port must see a new one for a dialogue. */
-    if (exchange->step_count > 1 && !rig->settings->reuse_connection)
-        bfz_line_close(exchange, false);
-    exchange->is_reused = exchange->link.fd >= 0;
-    if (exchange->is_reused)
-        return begin_dialogue(exchange);
-    exchange->link =
-        (struct bfz_link){&rig->endpoint, rig->endpoint.transport, .fd = -1, .case_number = exchange->dialogue.number};
-    exchange->phase = BFZ_OPENING;
-    exchange->deadline_us = 0;
-    bool needs_process =
-        rig->is_per_case && rig->owner != exchange && rig->endpoint.transport->role != BFZ_WRITES_FILES;
-    return !needs_process || bfz_target_start_for(rig, exchange) || finish(exchange);
+    bfz_connection_await(connection, result);
+    if (link->wake_us)
+        bfz_connection_set_timer(connection, BFZ_MIN(link->wake_us, connection->deadline_us - bfz_now_us()));
+    return false;
 }
 
 static bool open_link(struct bfz_exchange *exchange)
 {
-    struct bfz_rig *rig = exchange->rig;
-    bfz_line_await(exchange, 0);
-    enum bfz_io result = exchange->link.transport->open(&exchange->link);
-    if (result == BFZ_IO_WANT_READ || result == BFZ_IO_WANT_WRITE) {
-        /* A client that is not ours to start may come when it likes. */
-        if (!bfz_rig_can_probe(rig))
-            exchange->deadline_us = !exchange->link.has_peer             ? BFZ_NEVER
-                                    : exchange->deadline_us == BFZ_NEVER ? 0
-                                                                         : exchange->deadline_us;
-        bfz_line_wait_for(exchange, result);
-        if (exchange->link.wake_us)
-            bfz_line_set_timer(exchange, BFZ_MIN(exchange->link.wake_us, exchange->deadline_us - bfz_now_us()));
-        return false;
-    }
-    /* Our own want of ports is no fault of the target's. */
-    if (result == BFZ_IO_BUSY && bfz_now_us() - exchange->started_us < PORTS_FREE_US && rig->is_up)
+    struct bfz_link *link = &exchange->connection.link;
+    bfz_connection_watch(&exchange->connection, BFZ_NO_INTEREST);
+    enum bfz_io result = link->transport->open(link);
+    if (must_wait(result))
+        return await_opening(exchange, result);
+    if (result == BFZ_IO_DONE)
+        return begin_reply(exchange);
+    if (result != BFZ_IO_BUSY)
+        return lose_link(exchange, result);
+    /* Our own want of ports is no fault of a target that has answered before. */
+    if (exchange->peer == BFZ_PEER_UNSEEN)
+        return lose_link(exchange, BFZ_IO_REFUSED);
+    if (bfz_now_us() - exchange->started_us < PORTS_FREE_US)
         return pause_then_open(exchange);
-    if (result != BFZ_IO_DONE)
-        return lose_link(exchange, result != BFZ_IO_BUSY ? result : rig->is_up ? BFZ_IO_FAILED : BFZ_IO_REFUSED);
-    return begin_dialogue(exchange);
+    return lose_link(exchange, BFZ_IO_FAILED);
 }
 
 static bool secure_link(struct bfz_exchange *exchange)
 {
-    enum bfz_io result = exchange->rig->endpoint.tls->start(&exchange->link);
-    if (result == BFZ_IO_WANT_READ || result == BFZ_IO_WANT_WRITE)
-        return bfz_line_wait_for(exchange, result);
-    return result == BFZ_IO_DONE ? begin_step(exchange, exchange->step + 1) : lose_link(exchange, result);
+    enum bfz_io result = exchange->client->endpoint.tls->start(&exchange->connection.link);
+    if (must_wait(result))
+        return await(exchange, result);
+    return result == BFZ_IO_DONE ? next_step(exchange) : lose_link(exchange, result);
+}
+
+static bool act(struct bfz_exchange *exchange)
+{
+    switch (exchange->phase) {
+    case BFZ_PHASE_STARTING:
+        return start(exchange);
+    case BFZ_PHASE_OPENING:
+        return open_link(exchange);
+    case BFZ_PHASE_SENDING:
+        return send_message(exchange);
+    case BFZ_PHASE_SECURING:
+        return secure_link(exchange);
+    case BFZ_PHASE_IDLE:
+    case BFZ_PHASE_PAUSING:
+    case BFZ_PHASE_RECEIVING:
+        break;
+    }
+    return false;
 }
 
 /* Goes on until it must wait. */
 static void advance(struct bfz_exchange *exchange)
 {
-    static bool (*const steps[BFZ_PHASE_COUNT])(struct bfz_exchange *) = {
-        [BFZ_STARTING] = start, [BFZ_OPENING] = open_link, [BFZ_SECURING] = secure_link, [BFZ_SENDING] = send_message};
-    while (steps[exchange->phase] && steps[exchange->phase](exchange))
+    while (act(exchange))
         continue;
 }
 
-void bfz_exchange_on_ready(evutil_socket_t fd, short events, void *data)
+static void on_ready(void *data)
 {
     struct bfz_exchange *exchange = data;
-    (void)fd, (void)events;
-    if (exchange->phase == BFZ_IDLE)
-        bfz_line_await(exchange, 0);
-    else if (exchange->phase != BFZ_RECEIVING || receive(exchange))
+    if (exchange->phase == BFZ_PHASE_IDLE)
+        bfz_connection_watch(&exchange->connection, BFZ_NO_INTEREST);
+    else if (exchange->phase != BFZ_PHASE_RECEIVING || receive(exchange))
         advance(exchange);
+}
+
+/* Ends the exchange in a phase in which no reply is awaited. */
+static void give_up(struct bfz_exchange *exchange)
+{
+    struct bfz_link *link = &exchange->connection.link;
+    bool is_in_handshake = link->state && link->has_peer && exchange->phase != BFZ_PHASE_SENDING;
+    exchange->result.timed_out = true;
+    exchange->result.answered = false;
+    if (is_in_handshake && !is_aborted(exchange)) {
+        link->problem = "the TLS handshake timed out";
+        bfz_dialogue_note(&exchange->dialogue, "%s", link->problem);
+    }
+    bfz_steps_set_outcome(&exchange->steps, BFZ_OUTCOME_TIMEOUT);
+    finish(exchange);
 }
 
 /* Ends the present wait, after a last look at what has come. */
 static void time_out(struct bfz_exchange *exchange)
 {
-    size_t step = exchange->step;
-    enum bfz_phase phase = exchange->phase;
-    bool goes_on = exchange->phase == BFZ_RECEIVING && receive(exchange);
-    if (!goes_on && exchange->phase == BFZ_RECEIVING && exchange->step == step) {
-        exchange->facts.timed_out = true;
-        goes_on = take_reply(exchange, exchange->inbox.length, BFZ_OUTCOME_TIMEOUT);
-    } else if (phase == BFZ_ENDING) {
-        if (!exchange->facts.cut_short && !exchange->rig->stays_after_case)
-            bfz_process_declare_hang(exchange->rig->process);
-        conclude(exchange);
-    } else if (!goes_on && exchange->phase != BFZ_IDLE && (phase != BFZ_RECEIVING || exchange->facts.cut_short)) {
-        exchange->facts.timed_out = true;
-        exchange->facts.answered = false;
-        if (exchange->link.state && phase != BFZ_SENDING && exchange->link.has_peer && !exchange->facts.cut_short)
-            bfz_dialogue_note(&exchange->dialogue, "%s", exchange->link.problem = "the TLS handshake timed out");
-        bfz_steps_set_outcome(exchange, BFZ_OUTCOME_TIMEOUT);
-        finish(exchange);
+    if (exchange->phase != BFZ_PHASE_RECEIVING) {
+        give_up(exchange);
+        return;
+    }
+    bool goes_on = receive(exchange);
+    if (!goes_on && exchange->phase == BFZ_PHASE_RECEIVING) {
+        exchange->result.timed_out = true;
+        goes_on = take_reply(exchange, exchange->steps.inbox.length, BFZ_OUTCOME_TIMEOUT);
     }
     if (goes_on)
         advance(exchange);
 }
 
-static void on_timer(evutil_socket_t fd, short events, void *data)
+/* How long the wait has been whose deadline has come. */
+static int64_t waited_us(const struct bfz_exchange *exchange, int64_t now_us)
+{
+    if (exchange->phase != BFZ_PHASE_RECEIVING)
+        return bfz_client_timeout_us(exchange->client);
+    return exchange->connection.deadline_us > exchange->sent_us ? now_us - exchange->sent_us : 0;
+}
+
+static void on_timer(void *data)
 {
     struct bfz_exchange *exchange = data;
-    int64_t now = bfz_now_us();
-    (void)fd, (void)events;
-    if (exchange->phase == BFZ_STARTING || exchange->phase == BFZ_PAUSING) {
-        exchange->phase = exchange->phase == BFZ_PAUSING ? BFZ_SENDING : BFZ_STARTING;
-        exchange->deadline_us = 0;
+    struct bfz_connection *connection = &exchange->connection;
+    int64_t now_us = bfz_now_us();
+    if (exchange->phase == BFZ_PHASE_PAUSING) {
+        exchange->phase = BFZ_PHASE_SENDING;
+        connection->has_deadline = false;
         advance(exchange);
-    } else if (now >= exchange->deadline_us) {
-        exchange->facts.waited_out_us += bfz_line_waited_us(exchange, now);
+    } else if (exchange->phase == BFZ_PHASE_STARTING || !connection->has_deadline) {
+        advance(exchange);
+    } else if (now_us >= connection->deadline_us) {
+        exchange->result.waited_out_us += waited_us(exchange, now_us);
         time_out(exchange);
-    } else if (exchange->deadline_us != BFZ_NEVER) {
-        if (exchange->phase == BFZ_RECEIVING && exchange->probe_at_us != BFZ_NEVER)
+    } else {
+        if (exchange->phase == BFZ_PHASE_RECEIVING && exchange->probe_at_us != BFZ_NEVER)
             ask_for_probe(exchange);
-        bfz_line_set_timer(exchange, exchange->deadline_us - now);
-        if (exchange->phase == BFZ_OPENING)
+        bfz_connection_set_timer(connection, connection->deadline_us - now_us);
+        if (exchange->phase == BFZ_PHASE_OPENING)
             advance(exchange);
     }
 }
 
-void bfz_exchange_start(struct bfz_exchange *exchange, const struct bfz_task *task)
+bool bfz_exchange_prepare(struct bfz_exchange *exchange, const struct bfz_task *task)
 {
     exchange->task = *task;
     if (task->test_case) {
         bfz_case_copy(&exchange->test_case, task->test_case);
         exchange->task.test_case = &exchange->test_case;
     }
-    exchange->facts.reached = false;
-    exchange->rig->owner = NULL;
+    exchange->result.reached = false;
     exchange->started_us = bfz_now_us();
-    if (begin(exchange))
-        advance(exchange);
+    return begin(exchange);
+}
+
+void bfz_exchange_start(struct bfz_exchange *exchange, enum bfz_peer peer)
+{
+    exchange->peer = peer;
+    exchange->phase = BFZ_PHASE_STARTING;
+    advance(exchange);
+}
+
+void bfz_exchange_conclude(struct bfz_exchange *exchange)
+{
+    bfz_steps_end(&exchange->steps);
 }
 
 void bfz_exchange_expect_silence(struct bfz_exchange *exchange)
 {
-    /* A request that takes longer than the probe may be answered after it. */
     enum { NOTICEABLE_US = 1000 };
-    if (exchange->phase != BFZ_RECEIVING)
+    struct bfz_connection *connection = &exchange->connection;
+    const struct bfz_step *step = bfz_steps_present(&exchange->steps);
+    if (exchange->phase != BFZ_PHASE_RECEIVING || !step)
         return;
-    int64_t usual_us =
-        exchange->sent_us + 2 * exchange->rig->pace.requests[bfz_steps_present(exchange).request].mean_us;
-    int64_t left_us = BFZ_MIN(usual_us, exchange->deadline_us) - bfz_now_us();
-    exchange->deadline_us = BFZ_MIN(usual_us, exchange->deadline_us);
+    /* A request that takes longer than the probe may be answered after it. */
+    int64_t usual_us = exchange->sent_us + 2 * exchange->client->profile.requests[step->request].mean_us;
+    connection->deadline_us = BFZ_MIN(usual_us, connection->deadline_us);
+    int64_t left_us = connection->deadline_us - bfz_now_us();
     if (left_us > NOTICEABLE_US)
-        bfz_line_set_timer(exchange, left_us);
+        bfz_connection_set_timer(connection, left_us);
     else
         time_out(exchange);
 }
 
-void bfz_exchange_notice_end(struct bfz_exchange *exchange)
+void bfz_exchange_note_peer_gone(struct bfz_exchange *exchange)
 {
-    if (exchange->phase == BFZ_OPENING)
+    exchange->peer = BFZ_PEER_GONE;
+    if (exchange->phase == BFZ_PHASE_OPENING)
         advance(exchange);
-    if (exchange->phase == BFZ_ENDING) {
-        conclude(exchange);
-    } else if (exchange->phase == BFZ_OPENING && !exchange->link.has_peer) {
-        exchange->link.problem = "the process ended without connecting";
+    if (exchange->phase == BFZ_PHASE_OPENING && !exchange->connection.link.has_peer) {
+        exchange->connection.link.problem = "the process ended without connecting";
         lose_link(exchange, BFZ_IO_REFUSED);
-    } else if (exchange->phase == BFZ_RECEIVING) {
-        bfz_line_await_reply(exchange);
+    } else if (exchange->phase == BFZ_PHASE_RECEIVING) {
+        await_reply(exchange);
     }
 }
 
 void bfz_exchange_abort(struct bfz_exchange *exchange)
 {
-    if (exchange->phase == BFZ_IDLE)
+    if (bfz_exchange_is_over(exchange))
         return;
-    exchange->facts.cut_short = true;
+    exchange->result.end = BFZ_EXCHANGE_ABORTED;
     time_out(exchange);
 }
 
-struct bfz_exchange *bfz_exchange_run(struct bfz_rig *rig, const struct bfz_task *task)
+bool bfz_exchange_init(struct bfz_exchange *exchange, struct bfz_client *client, bfz_event_fn *listener, void *context)
 {
-    struct bfz_exchange *exchange = rig->exchange;
-    if (!task->is_probe) {
-        bfz_rig_wait(rig, -1, rig->next_start_us);
-        bfz_rig_pace_start(rig);
-        rig->is_fresh = false;
-    }
-    bfz_exchange_start(exchange, task);
-    while (!bfz_exchange_is_done(exchange) && !bfz_rig_has_fault(rig) && !bfz_rig_must_stop(rig))
-        bfz_rig_turn(rig, BFZ_NEVER);
-    bfz_exchange_abort(exchange);
-    if (!task->is_probe)
-        bfz_rig_pace_end(rig);
-    return exchange;
+    *exchange = (struct bfz_exchange){.client = client, .listener = listener, .context = context};
+    exchange->steps = (struct bfz_steps){client, &exchange->task, &exchange->dialogue, .result = &exchange->result};
+    bool is_made = bfz_connection_init(&exchange->connection, client, on_ready, on_timer, exchange) &&
+                   bfz_variables_init(&exchange->steps.variables, client->protocol);
+    return is_made || bfz_fail_memory(client->error);
 }
 
-struct bfz_exchange *bfz_exchange_new(struct bfz_rig *rig, bfz_exchange_listener *listener, void *context)
+void bfz_exchange_release(struct bfz_exchange *exchange)
 {
-    struct bfz_exchange *exchange = malloc(sizeof *exchange);
-    if (!exchange)
-        return NULL;
-    *exchange = (struct bfz_exchange){.rig = rig,
-                                      .listener = listener,
-                                      .context = context,
-                                      .link = {.fd = -1},
-                                      .silent_link = {.fd = -1},
-                                      .io = event_new(rig->base, -1, 0, bfz_exchange_on_ready, exchange),
-                                      .timer = evtimer_new(rig->base, on_timer, exchange)};
-    if (exchange->io && exchange->timer && bfz_variables_init(&exchange->variables, rig->protocol))
-        return exchange;
-    bfz_exchange_free(exchange);
-    return NULL;
-}
-
-void bfz_exchange_free(struct bfz_exchange *exchange)
-{
-    if (!exchange)
-        return;
-    bfz_exchange_hang_up(exchange);
-    if (exchange->io)
-        event_free(exchange->io);
-    if (exchange->timer)
-        event_free(exchange->timer);
-    bfz_variables_release(&exchange->variables);
+    bfz_connection_release(&exchange->connection);
+    bfz_steps_release(&exchange->steps);
     bfz_dialogue_release(&exchange->dialogue);
-    bfz_buffer_release(&exchange->steps);
-    bfz_buffer_release(&exchange->inbox);
-    bfz_buffer_release(&exchange->sent_values);
-    free(exchange);
 }

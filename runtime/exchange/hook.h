@@ -2,12 +2,28 @@
 #ifndef BFZ_EXCHANGE_HOOK_H
 #define BFZ_EXCHANGE_HOOK_H
 
-#include "exchange/exchange.h"
+#include "core/basics/variables.h"
+#include "exchange/task.h"
 
-/* `function` may be NULL. `replacement` is for an edge callback, and gets an address if it replaces the message.
- * False after a hook's error, which is then the case's outcome. */
-bool bfz_hook_run_in_case(struct bfz_exchange *exchange, bfz_hook_fn *function, struct bfz_bytes *replacement);
-/* Variables that it sets are set for all later cases. False after an error, of which the user is told. */
-bool bfz_hook_run_alone(struct bfz_rig *rig, bfz_hook_fn *function, const char *name);
+/* What an edge callback has besides. */
+struct bfz_hook_edge {
+    /* Appends the message that is about to go out, as the variables have it now. */
+    void (*render)(void *context, struct bfz_buffer *out);
+    void *context;
+    size_t max_bytes;
+    struct bfz_bytes replacement; /* it gets an address if the callback replaces the message */
+};
+
+struct bfz_hook_case {
+    struct bfz_variables *variables;
+    struct bfz_dialogue *dialogue;
+    struct bfz_exchange_result *result;
+    struct bfz_hook_edge *edge; /* NULL unless it is an edge callback */
+};
+
+/* False after a hook's error, which is then the case's outcome. */
+bool bfz_hook_run_in_case(bfz_hook_fn *function, const struct bfz_hook_case *in_case);
+/* Variables that it sets are set for all later cases. False with the hook's error. */
+bool bfz_hook_run_alone(bfz_hook_fn *function, struct bfz_variables *variables, struct bfz_error *error);
 
 #endif

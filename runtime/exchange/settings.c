@@ -1,6 +1,7 @@
 #include "exchange/settings.h"
 
-#include "transport/inet.h"
+#include "transport/place.h"
+#include "transport/url.h"
 
 bool bfz_settings_apply(const struct bfz_settings *settings, const char *url, struct bfz_variables *variables,
                         struct bfz_error *error)
@@ -24,4 +25,14 @@ bool bfz_settings_apply(const struct bfz_settings *settings, const char *url, st
             return bfz_fail(error, "--set: $%.*s is a number, and '%s' is not", length, name, name + length + 1);
     }
     return !variables->arena.failed || bfz_fail_memory(error);
+}
+
+bool bfz_settings_want_free_port(const struct bfz_settings *settings)
+{
+    return strstr(settings->target, "{port}") != NULL;
+}
+
+bool bfz_settings_can_restart(const struct bfz_settings *settings, const struct bfz_protocol *protocol)
+{
+    return settings->target_cmd || settings->restart_cmd || protocol->hooks.restart;
 }

@@ -28,5 +28,9 @@ struct bfz_settings {
 /* Sets $host and $port from a target's URL, which may be NULL, and then applies the assignments. */
 BFZ_MUST_USE bool bfz_settings_apply(const struct bfz_settings *settings, const char *url,
                                      struct bfz_variables *variables, struct bfz_error *error);
+/* Whether the target is to be given a free port. */
+bool bfz_settings_want_free_port(const struct bfz_settings *settings);
+/* Whether there is any way to restart the target. */
+bool bfz_settings_can_restart(const struct bfz_settings *settings, const struct bfz_protocol *protocol);
 
 #endif

@@ -2,228 +2,301 @@
 
 #include "core/cases/sequence.h"
 #include "exchange/hook.h"
+#include "platform/clock.h"
 
-struct bfz_step bfz_steps_present(const struct bfz_exchange *exchange)
+static const struct bfz_reply no_reply = {.policy = BFZ_REPLY_NONE};
+
+void bfz_steps_release(struct bfz_steps *steps)
 {
-    if (exchange->step == BFZ_GREETING || !exchange->task.test_case)
-        return (struct bfz_step){.request = BFZ_NO_REQUEST, .in_place = true};
-    return ((const struct bfz_step *)exchange->steps.data)[exchange->step];
+    bfz_variables_release(&steps->variables);
+    bfz_buffer_release(&steps->list);
+    bfz_buffer_release(&steps->sent_values);
+    bfz_buffer_release(&steps->inbox);
 }
 
-static const struct bfz_reply none = {.policy = BFZ_REPLY_NONE};
+const struct bfz_step *bfz_steps_present(const struct bfz_steps *steps)
+{
+    if (steps->begun == 0 || !steps->task->test_case)
+        return NULL;
+    return BFZ_AT(const struct bfz_step, steps->list, steps->begun - 1);
+}
+
+const char *bfz_steps_name(const struct bfz_steps *steps)
+{
+    const struct bfz_protocol *protocol = steps->client->protocol;
+    const struct bfz_step *step = bfz_steps_present(steps);
+    if (!step && !protocol->greeting && steps->task->test_case && steps->count > 0)
+        step = BFZ_AT(const struct bfz_step, steps->list, 0);
+    return step ? protocol->requests[step->request].nodes->name : "the greeting";
+}
 
 /* What the record has after the present step's message. The step is not the last. */
-static const struct bfz_message *recorded_sequel(const struct bfz_exchange *exchange)
+static const struct bfz_message *recorded_sequel(const struct bfz_steps *steps)
 {
-    const struct bfz_dialogue *recorded = exchange->task.recorded;
-    return exchange->step == BFZ_GREETING ? bfz_dialogue_message(recorded, 0)
-                                          : bfz_dialogue_find(recorded, BFZ_SENT, exchange->step) + 1;
+    const struct bfz_dialogue *recorded = steps->task->recorded;
+    if (steps->begun == 0)
+        return bfz_dialogue_message(recorded, 0);
+    return bfz_dialogue_find(recorded, BFZ_SENT, steps->begun - 1) + 1;
 }
 
 /* Without a definition for a recorded dialogue, a reply is awaited where one came, and after the last message. */
-static const struct bfz_reply *recorded_reply(const struct bfz_exchange *exchange)
+static const struct bfz_reply *recorded_reply(const struct bfz_steps *steps)
 {
     static const struct bfz_reply any = {.policy = BFZ_REPLY_ANY};
-    const struct bfz_message *next = recorded_sequel(exchange);
-    return bfz_steps_is_last(exchange) || (next->direction == BFZ_RECEIVED && next->length) ? &any : &none;
+    if (bfz_steps_is_last(steps))
+        return &any;
+    const struct bfz_message *next = recorded_sequel(steps);
+    return next->direction == BFZ_RECEIVED && next->length ? &any : &no_reply;
 }
 
-const struct bfz_reply *bfz_steps_reply(const struct bfz_exchange *exchange)
+const struct bfz_reply *bfz_steps_reply(const struct bfz_steps *steps)
 {
-    const struct bfz_protocol *protocol = exchange->rig->protocol;
-    if (!exchange->rig->endpoint.transport->receive)
-        return &none;
-    if (!exchange->task.test_case)
-        return recorded_reply(exchange);
-    return exchange->step == BFZ_GREETING ? protocol->greeting
-                                          : protocol->requests[bfz_steps_present(exchange).request].reply;
+    const struct bfz_protocol *protocol = steps->client->protocol;
+    if (!steps->client->endpoint.transport->receive)
+        return &no_reply;
+    if (!steps->task->test_case)
+        return recorded_reply(steps);
+    if (steps->begun > 0)
+        return protocol->requests[bfz_steps_present(steps)->request].reply;
+    return protocol->greeting ? protocol->greeting : &no_reply;
 }
 
-bool bfz_steps_starts_tls(const struct bfz_exchange *exchange)
+bool bfz_steps_starts_tls(const struct bfz_steps *steps)
 {
-    if (exchange->task.test_case)
-        return bfz_steps_reply(exchange)->start_tls;
-    for (const struct bfz_message *next = recorded_sequel(exchange); next->direction != BFZ_SENT; next++) {
-        if (next->direction == BFZ_NOTE &&
-            bfz_bytes_equal(bfz_message_bytes(exchange->task.recorded, next), bfz_bytes_from_text(BFZ_TLS_NOTE)))
-            return exchange->rig->endpoint.tls ||
-                   bfz_fail(&exchange->rig->error, "this case starts TLS, so it needs a fuzzer whose definition does");
+    if (steps->task->test_case)
+        return bfz_steps_reply(steps)->start_tls;
+    for (const struct bfz_message *next = recorded_sequel(steps); next->direction != BFZ_SENT; next++) {
+        struct bfz_bytes text = bfz_message_bytes(steps->task->recorded, next);
+        if (next->direction == BFZ_NOTE && bfz_bytes_equal(text, bfz_bytes_from_text(BFZ_TLS_NOTE)))
+            return steps->client->endpoint.tls ||
+                   bfz_fail(steps->client->error, "this case starts TLS, so it needs a fuzzer whose definition does");
     }
     return false;
 }
 
-bool bfz_steps_has_repeated_enough(const struct bfz_exchange *exchange)
+bool bfz_steps_has_repeated_enough(const struct bfz_steps *steps, int64_t started_us)
 {
     enum { LONGEST_IN_MESSAGES = 16 };
-    const struct bfz_settings *settings = exchange->rig->settings;
-    const struct bfz_step *steps = (const struct bfz_step *)exchange->steps.data;
-    return bfz_steps_present(exchange).mutated && !bfz_steps_is_last(exchange) && steps[exchange->step + 1].mutated &&
-           !exchange->task.recorded &&
-           (exchange->dialogue.bytes.length / LONGEST_IN_MESSAGES > settings->max_bytes ||
-            bfz_now_us() - exchange->started_us > (int64_t)settings->timeout_ms * 1000);
+    const struct bfz_step *step = bfz_steps_present(steps);
+    bool repeats = step && !bfz_steps_is_last(steps) && step[0].mutated && step[1].mutated;
+    if (!repeats || steps->task->recorded)
+        return false;
+    return steps->dialogue->bytes.length / LONGEST_IN_MESSAGES > steps->client->settings->max_bytes ||
+           bfz_now_us() - started_us > bfz_client_timeout_us(steps->client);
 }
 
-bool bfz_steps_begin(struct bfz_exchange *exchange)
+static bool run_hook(struct bfz_steps *steps, bfz_hook_fn *function, struct bfz_hook_edge *edge)
 {
-    struct bfz_rig *rig = exchange->rig;
-    const struct bfz_task *task = &exchange->task;
+    return !function || bfz_hook_run_in_case(
+                            function, &(struct bfz_hook_case){&steps->variables, steps->dialogue, steps->result, edge});
+}
+
+static size_t count_steps(struct bfz_steps *steps)
+{
+    const struct bfz_task *task = steps->task;
+    size_t count = task->test_case ? bfz_case_steps(steps->client->protocol, task->test_case, &steps->list) : SIZE_MAX;
+    if (!task->recorded)
+        return count;
     size_t recorded_count = 0;
-    for (size_t i = 0; task->recorded && i < bfz_dialogue_count(task->recorded); i++)
-        recorded_count += bfz_dialogue_message(task->recorded, i)->direction == BFZ_SENT;
-    exchange->step_count =
-        task->test_case ? bfz_case_steps(rig->protocol, task->test_case, &exchange->steps) : recorded_count;
-    if (task->recorded)
-        exchange->step_count = BFZ_MIN(exchange->step_count, recorded_count);
-    exchange->step = BFZ_GREETING;
-    exchange->facts.skipped = exchange->step_count == 0;
-    exchange->dialogue.number = task->test_case ? task->test_case->number : task->recorded ? task->recorded->number : 0;
-    bfz_variables_start_case(&exchange->variables, &rig->variables, exchange->dialogue.number);
-    return !exchange->facts.skipped &&
-           (task->is_probe || bfz_hook_run_in_case(exchange, rig->protocol->hooks.before_case, NULL));
+    BFZ_EACH (const struct bfz_message, message, task->recorded->messages) {
+        if (message->direction == BFZ_SENT)
+            recorded_count++;
+    }
+    return BFZ_MIN(count, recorded_count);
 }
 
-enum bfz_render_status bfz_steps_render(struct bfz_exchange *exchange, struct bfz_buffer *out,
-                                        struct bfz_delivery *delivery)
+bool bfz_steps_begin(struct bfz_steps *steps)
 {
-    struct bfz_step step = bfz_steps_present(exchange);
+    const struct bfz_task *task = steps->task;
+    struct bfz_dialogue *dialogue = steps->dialogue;
+    bfz_dialogue_clear(dialogue);
+    dialogue->time_ms = bfz_wall_ms();
+    dialogue->number = task->test_case ? task->test_case->number : task->recorded->number;
+    steps->count = count_steps(steps);
+    steps->begun = 0;
+    steps->message = (struct bfz_message){0};
+    steps->inbox.length = 0;
+    steps->sent_values.length = 0;
+    steps->timeouts = 0;
+    bfz_variables_start_case(&steps->variables, &steps->client->variables, dialogue->number);
+    if (steps->count == 0) {
+        steps->result->end = BFZ_EXCHANGE_SKIPPED;
+        return false;
+    }
+    return task->is_probe || run_hook(steps, steps->client->protocol->hooks.before_case, NULL);
+}
+
+static enum bfz_render_status render(struct bfz_steps *steps, struct bfz_buffer *out, struct bfz_delivery *delivery)
+{
+    const struct bfz_step *step = bfz_steps_present(steps);
     struct bfz_case room;
-    return bfz_render(exchange->rig->renderer, step.request,
-                      bfz_step_edits(exchange->rig->protocol, &step, exchange->task.test_case, &room),
-                      exchange->variables.values, out, delivery);
+    const struct bfz_case *edits = bfz_step_edits(steps->client->protocol, step, steps->task->test_case, &room);
+    return bfz_render(steps->client->renderer, step->request, edits, steps->variables.values, out, delivery);
+}
+
+static void render_for_hook(void *steps, struct bfz_buffer *out)
+{
+    struct bfz_delivery delivery;
+    if (render(steps, out, &delivery) == BFZ_RENDER_NO_MEMORY)
+        out->failed = true;
 }
 
 /* The renderer serves every exchange, so what the reply's rules need of this message is taken from it now. */
-static void keep_sent_values(struct bfz_exchange *exchange)
+static void keep_sent_values(struct bfz_steps *steps)
 {
-    const struct bfz_reply *reply = bfz_steps_reply(exchange);
-    struct bfz_scope *scope = bfz_renderer_scope(exchange->rig->renderer);
-    exchange->sent_values.length = 0;
+    const struct bfz_reply *reply = bfz_steps_reply(steps);
+    struct bfz_scope *scope = bfz_renderer_scope(steps->client->renderer);
+    steps->sent_values.length = 0;
     for (uint32_t i = 0; i < reply->sent_count; i++) {
         struct bfz_datum value = {0};
         if (reply->sent[i].has_number)
             value.number = bfz_expr_number(scope, reply->sent[i].expr);
         if (reply->sent[i].has_bytes)
-            value.bytes = bfz_arena_copy(&exchange->variables.arena, bfz_expr_bytes(scope, reply->sent[i].expr));
-        bfz_buffer_append(&exchange->sent_values, &value, sizeof value);
+            value.bytes = bfz_arena_copy(&steps->variables.arena, bfz_expr_bytes(scope, reply->sent[i].expr));
+        bfz_buffer_append(&steps->sent_values, &value, sizeof value);
     }
 }
 
-static void replace_message(struct bfz_exchange *exchange, struct bfz_bytes bytes, struct bfz_delivery delivery)
+static void replace_message(struct bfz_steps *steps, struct bfz_bytes bytes, struct bfz_delivery delivery)
 {
-    exchange->dialogue.bytes.length = exchange->message.offset;
-    exchange->message.delivery = delivery;
-    bfz_buffer_add(&exchange->dialogue.bytes, bytes);
+    steps->dialogue->bytes.length = steps->message.offset;
+    steps->message.delivery = delivery;
+    bfz_buffer_add(&steps->dialogue->bytes, bytes);
 }
 
-bool bfz_steps_compose(struct bfz_exchange *exchange)
+bool bfz_steps_skip(struct bfz_steps *steps, const char *which, const char *why)
 {
-    struct bfz_dialogue *dialogue = &exchange->dialogue;
-    struct bfz_message *message = &exchange->message;
-    const struct bfz_dialogue *recorded = exchange->task.recorded;
-    struct bfz_step step = bfz_steps_present(exchange);
-    struct bfz_bytes replacement = {0};
-    if (!recorded && !bfz_hook_run_in_case(exchange, step.callback, &replacement))
+    bfz_dialogue_note(steps->dialogue, "%s message is not sent: %s", which, why);
+    if (steps->message.is_mutated)
+        steps->result->end = BFZ_EXCHANGE_SKIPPED;
+    steps->dialogue->outcome = BFZ_OUTCOME_BLOCKED;
+    return false;
+}
+
+bool bfz_steps_advance(struct bfz_steps *steps)
+{
+    struct bfz_dialogue *dialogue = steps->dialogue;
+    struct bfz_message *message = &steps->message;
+    const struct bfz_dialogue *recorded = steps->task->recorded;
+    struct bfz_hook_edge edge = {render_for_hook, steps, bfz_client_max_bytes(steps->client), {0}};
+    steps->begun++;
+    const struct bfz_step *step = bfz_steps_present(steps);
+    if (step && !recorded && !run_hook(steps, step->callback, &edge))
         return false;
-    *message =
-        (struct bfz_message){.direction = BFZ_SENT, .is_mutated = step.mutated, .offset = dialogue->bytes.length};
-    enum bfz_render_status status =
-        exchange->task.test_case ? bfz_steps_render(exchange, &dialogue->bytes, &message->delivery) : BFZ_RENDERED;
-    if (status != BFZ_RENDERED) {
-        if (status == BFZ_RENDER_NO_MEMORY)
-            bfz_fail_memory(&exchange->rig->error);
-        bfz_dialogue_note(dialogue, "the next message is not sent: %s", bfz_render_status_text(status));
-        exchange->facts.skipped = step.mutated;
-        dialogue->outcome = BFZ_OUTCOME_BLOCKED;
-        return false;
+
+    *message = (struct bfz_message){BFZ_SENT, .is_mutated = step && step->mutated, .offset = dialogue->bytes.length};
+    enum bfz_render_status status = step ? render(steps, &dialogue->bytes, &message->delivery) : BFZ_RENDERED;
+    if (status == BFZ_RENDER_NO_MEMORY)
+        bfz_fail_memory(steps->client->error);
+    if (status != BFZ_RENDERED)
+        return bfz_steps_skip(steps, "the next", bfz_render_status_text(status));
+    keep_sent_values(steps);
+
+    if (recorded) {
+        const struct bfz_message *exact = bfz_dialogue_find(recorded, BFZ_SENT, steps->begun - 1);
+        replace_message(steps, bfz_message_bytes(recorded, exact), exact->delivery);
+    } else if (edge.replacement.data) {
+        replace_message(steps, edge.replacement, (struct bfz_delivery){0});
     }
-    keep_sent_values(exchange);
-    const struct bfz_message *exact = recorded ? bfz_dialogue_find(recorded, BFZ_SENT, exchange->step) : NULL;
-    if (exact)
-        replace_message(exchange, bfz_message_bytes(recorded, exact), exact->delivery);
-    else if (replacement.data)
-        replace_message(exchange, replacement, (struct bfz_delivery){0});
     message->length = dialogue->bytes.length - message->offset;
     bfz_buffer_append(&dialogue->messages, message, sizeof *message);
-    return !(bfz_dialogue_failed(dialogue) || exchange->sent_values.failed) || bfz_fail_memory(&exchange->rig->error);
+    if (bfz_dialogue_failed(dialogue) || steps->sent_values.failed)
+        return bfz_fail_memory(steps->client->error);
+    return true;
 }
 
-size_t bfz_steps_reply_limit(const struct bfz_exchange *exchange, const struct bfz_reply *reply)
+size_t bfz_steps_reply_limit(const struct bfz_steps *steps)
 {
-    return BFZ_MAX(reply->max_bytes ? reply->max_bytes : exchange->rig->settings->max_reply_bytes, reply->fixed);
+    const struct bfz_reply *reply = bfz_steps_reply(steps);
+    size_t limit = reply->max_bytes ? reply->max_bytes : steps->client->settings->max_reply_bytes;
+    return BFZ_MAX(limit, reply->fixed);
 }
 
-bool bfz_steps_frame(struct bfz_exchange *exchange, bool closed, bool is_datagram, size_t *length)
+static struct bfz_reader *bind_reader(struct bfz_steps *steps)
 {
-    struct bfz_reader *reader = &exchange->rig->reader;
-    struct bfz_arrival arrival = {bfz_buffer_bytes(&exchange->inbox),
-                                  bfz_message_bytes(&exchange->dialogue, &exchange->message), closed, is_datagram};
-    if (exchange->inbox.length < exchange->needed && !closed)
+    struct bfz_reader *reader = &steps->client->reader;
+    bfz_reader_bind(reader, steps->variables.values, BFZ_AT(const struct bfz_datum, steps->sent_values, 0));
+    return reader;
+}
+
+bool bfz_steps_frame(struct bfz_steps *steps, bool closed, bool is_datagram, size_t *length)
+{
+    if (steps->inbox.length < steps->needed && !closed)
         return false;
-    bfz_reader_bind(reader, exchange->variables.values, (const struct bfz_datum *)exchange->sent_values.data);
-    bool is_whole = bfz_reader_frame(reader, bfz_steps_reply(exchange), &arrival, length);
-    exchange->needed = reader->needed;
+    struct bfz_arrival arrival = {.bytes = bfz_buffer_bytes(&steps->inbox),
+                                  .request = bfz_message_bytes(steps->dialogue, &steps->message),
+                                  .closed = closed,
+                                  .is_datagram = is_datagram};
+    struct bfz_reader *reader = bind_reader(steps);
+    bool is_whole = bfz_reader_frame(reader, bfz_steps_reply(steps), &arrival, length);
+    steps->needed = reader->needed;
     return is_whole;
 }
 
-bool bfz_steps_take_reply(struct bfz_exchange *exchange, size_t length, enum bfz_outcome outcome)
+static void block(struct bfz_steps *steps, const struct bfz_rule *unmet, size_t reply_length)
 {
-    struct bfz_rig *rig = exchange->rig;
-    struct bfz_dialogue *dialogue = &exchange->dialogue;
-    struct bfz_ending_facts *facts = &exchange->facts;
-    struct bfz_buffer *inbox = &exchange->inbox;
-    struct bfz_step step = bfz_steps_present(exchange);
+    const char *how = "the reply fails this";
+    if (reply_length == 0)
+        how = "with no reply, this fails";
+    else if (!steps->client->reader.fits)
+        how = "the reply does not fit its layout, so this fails";
+    bfz_dialogue_note(steps->dialogue, "%s: %s", how, unmet->text);
+    steps->result->unmet = unmet;
+    steps->dialogue->outcome = BFZ_OUTCOME_BLOCKED;
+}
+
+/* A request on the way that has no rules need not be answered. A mutated one may go unanswered once. */
+static bool survives_timeout(struct bfz_steps *steps)
+{
+    bool is_in_place = bfz_steps_is_in_place(steps);
+    if (!is_in_place || bfz_steps_is_last(steps))
+        bfz_steps_set_outcome(steps, BFZ_OUTCOME_TIMEOUT);
+    if (!is_in_place)
+        steps->timeouts++;
+    return is_in_place || steps->timeouts < 2;
+}
+
+bool bfz_steps_take_reply(struct bfz_steps *steps, size_t length, enum bfz_outcome outcome)
+{
+    struct bfz_dialogue *dialogue = steps->dialogue;
+    struct bfz_exchange_result *result = steps->result;
+    struct bfz_buffer *inbox = &steps->inbox;
     struct bfz_bytes bytes = bfz_bytes_of(inbox->data, length);
-    if (length || outcome == BFZ_OUTCOME_OK)
+    bool is_in_place = bfz_steps_is_in_place(steps);
+    result->answered = outcome == BFZ_OUTCOME_OK;
+    bool has_reply = length > 0 || result->answered;
+    if (has_reply)
         bfz_dialogue_add(dialogue, (struct bfz_message){.direction = BFZ_RECEIVED}, bytes);
-    bfz_reader_bind(&rig->reader, exchange->variables.values, (const struct bfz_datum *)exchange->sent_values.data);
-    struct bfz_verdict verdict =
-        bfz_reader_judge(&rig->reader, bfz_steps_reply(exchange), bytes, step.in_place, &exchange->variables);
+    struct bfz_rule_results rules =
+        bfz_reader_apply_rules(bind_reader(steps), bfz_steps_reply(steps), bytes, is_in_place, &steps->variables);
     inbox->length -= length;
     if (inbox->length)
         memmove(inbox->data, inbox->data + length, inbox->length);
 
-    facts->answered = outcome == BFZ_OUTCOME_OK;
-    dialogue->used_peer |= verdict.captured && !bfz_steps_is_last(exchange);
-    if (verdict.forbidden && (length || facts->answered) && !facts->forbidden) {
-        facts->forbidden = verdict.forbidden;
-        facts->forbidden_in = step.request;
-        bfz_dialogue_note(dialogue, "this reply is forbidden: %s", verdict.forbidden->text);
+    if (rules.captured && !bfz_steps_is_last(steps))
+        dialogue->used_peer = true;
+    if (rules.forbidden && has_reply && !result->forbidden) {
+        result->forbidden = rules.forbidden;
+        result->forbidden_in = bfz_steps_name(steps);
+        bfz_dialogue_note(dialogue, "this reply is forbidden: %s", rules.forbidden->text);
     }
-    if (verdict.unmet && step.in_place && !exchange->task.recorded) {
-        facts->unmet = verdict.unmet;
-        bfz_dialogue_note(dialogue, "%s: %s",
-                          !length            ? "with no reply, this fails"
-                          : rig->reader.fits ? "the reply fails this"
-                                             : "the reply does not fit its layout, so this fails",
-                          verdict.unmet->text);
-        dialogue->outcome = BFZ_OUTCOME_BLOCKED;
+    if (rules.unmet && is_in_place && !steps->task->recorded) {
+        block(steps, rules.unmet, length);
         return false;
     }
-    /* A request on the way that has no rules need not be answered. */
-    if (outcome != BFZ_OUTCOME_TIMEOUT || !step.in_place || bfz_steps_is_last(exchange))
-        bfz_steps_set_outcome(exchange, outcome);
-    return outcome == BFZ_OUTCOME_OK || (outcome == BFZ_OUTCOME_TIMEOUT && (step.in_place || ++exchange->timeouts < 2));
+    if (outcome == BFZ_OUTCOME_TIMEOUT)
+        return survives_timeout(steps);
+    bfz_steps_set_outcome(steps, outcome);
+    return outcome == BFZ_OUTCOME_OK;
 }
 
-void bfz_steps_end(struct bfz_exchange *exchange)
+void bfz_steps_end(struct bfz_steps *steps)
 {
-    struct bfz_rig *rig = exchange->rig;
-    if (!exchange->task.is_probe && !exchange->facts.skipped && exchange->facts.reached)
-        bfz_hook_run_in_case(exchange, rig->protocol->hooks.after_case, NULL);
-    if (bfz_dialogue_failed(&exchange->dialogue) || exchange->steps.failed || exchange->inbox.failed ||
-        exchange->variables.arena.failed || rig->workspace.failed || rig->reader.found.failed ||
-        rig->reader.scope.scratch.failed)
-        bfz_fail_memory(&rig->error);
-}
-
-const char *bfz_exchange_place(const struct bfz_exchange *exchange)
-{
-    const struct bfz_protocol *protocol = exchange->rig->protocol;
-    const struct bfz_step *steps = (const struct bfz_step *)exchange->steps.data;
-    if (exchange->step_count == 0 || (exchange->step == BFZ_GREETING && protocol->greeting))
-        return "the greeting";
-    return protocol
-        ->requests[steps[exchange->step == BFZ_GREETING ? 0 : BFZ_MIN(exchange->step, exchange->step_count - 1)]
-                       .request]
-        .nodes->name;
+    struct bfz_client *client = steps->client;
+    if (!steps->task->is_probe && steps->result->end != BFZ_EXCHANGE_SKIPPED && steps->result->reached)
+        run_hook(steps, client->protocol->hooks.after_case, NULL);
+    bool own_failed = steps->list.failed || steps->inbox.failed || steps->variables.arena.failed;
+    bool reader_failed = client->workspace.failed || client->reader.found.failed || client->reader.scope.scratch.failed;
+    if (bfz_dialogue_failed(steps->dialogue) || own_failed || reader_failed)
+        bfz_fail_memory(client->error);
 }

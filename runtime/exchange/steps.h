@@ -1,48 +1,76 @@
-/* What an exchange says, and what it makes of the replies. exchange.c does the waiting and the I/O. */
+/* What an exchange says, and what it makes of the replies. Nothing here waits, sends or receives. */
 #ifndef BFZ_EXCHANGE_STEPS_H
 #define BFZ_EXCHANGE_STEPS_H
 
-#include "exchange/exchange.h"
+#include "exchange/client.h"
+#include "exchange/task.h"
 
-#define BFZ_GREETING SIZE_MAX
-#define BFZ_NO_REQUEST UINT32_MAX
-/* Marks the place in a dialogue, for replays and for the reproducer script. */
+/* Marks the point in a dialogue, for replays and for the reproducer script. */
 #define BFZ_TLS_NOTE "TLS starts"
 
-/* These return false if the case ends there, with its outcome set. */
+struct bfz_steps {
+    /* The exchange's. */
+    struct bfz_client *client;
+    const struct bfz_task *task;
+    struct bfz_dialogue *dialogue;
+    struct bfz_exchange_result *result;
 
-/* Lists the steps, and runs the hook before the case. */
-bool bfz_steps_begin(struct bfz_exchange *exchange);
-/* Adds the present step's message to the dialogue. */
-bool bfz_steps_compose(struct bfz_exchange *exchange);
+    struct bfz_buffer list; /* struct bfz_step; it is not used without a case */
+    size_t count;
+    size_t begun; /* the present step is the last of these; before the first it is the greeting */
+    struct bfz_variables variables;
+    struct bfz_message message;    /* the last one sent */
+    struct bfz_buffer sent_values; /* struct bfz_datum: what the reply's rules need of that */
+    struct bfz_buffer inbox;
+    size_t needed; /* the inbox must grow to this before it can hold a whole reply */
+    unsigned timeouts;
+};
+
+void bfz_steps_release(struct bfz_steps *steps);
+
+/* These four return false if the case ends there, with its outcome set. */
+
+/* Empties the dialogue, lists the steps, and runs the hook before the case. */
+bool bfz_steps_begin(struct bfz_steps *steps);
+/* Goes on to the next step, and adds its message to the dialogue. */
+bool bfz_steps_advance(struct bfz_steps *steps);
 /* Takes `length` bytes from the inbox as the present step's reply, and applies its rules. `outcome` is why it ended. */
-bool bfz_steps_take_reply(struct bfz_exchange *exchange, size_t length, enum bfz_outcome outcome);
+bool bfz_steps_take_reply(struct bfz_steps *steps, size_t length, enum bfz_outcome outcome);
+/* The transport cannot carry the present message. */
+bool bfz_steps_skip(struct bfz_steps *steps, const char *which, const char *why);
 /* Runs the hook after the case. */
-void bfz_steps_end(struct bfz_exchange *exchange);
+void bfz_steps_end(struct bfz_steps *steps);
 
-/* The greeting counts as a step that is in its place. */
-struct bfz_step bfz_steps_present(const struct bfz_exchange *exchange);
-const struct bfz_reply *bfz_steps_reply(const struct bfz_exchange *exchange);
-size_t bfz_steps_reply_limit(const struct bfz_exchange *exchange, const struct bfz_reply *reply);
+/* NULL for the greeting, and for a recorded message of no known request. */
+const struct bfz_step *bfz_steps_present(const struct bfz_steps *steps);
+/* The name of the present step's request, or "the greeting". */
+const char *bfz_steps_name(const struct bfz_steps *steps);
+const struct bfz_reply *bfz_steps_reply(const struct bfz_steps *steps);
+size_t bfz_steps_reply_limit(const struct bfz_steps *steps);
 /* Whether the inbox holds a whole reply, and how long that is. */
-bool bfz_steps_frame(struct bfz_exchange *exchange, bool closed, bool is_datagram, size_t *length);
-bool bfz_steps_starts_tls(const struct bfz_exchange *exchange);
+bool bfz_steps_frame(struct bfz_steps *steps, bool closed, bool is_datagram, size_t *length);
+/* Whether TLS starts after the present step, which is not the last. */
+bool bfz_steps_starts_tls(const struct bfz_steps *steps);
 /* A request that goes out many times stops once its case has taken a whole timeout, or much memory. */
-bool bfz_steps_has_repeated_enough(const struct bfz_exchange *exchange);
-/* Appends the present step's message, as the variables have it now. */
-enum bfz_render_status bfz_steps_render(struct bfz_exchange *exchange, struct bfz_buffer *out,
-                                        struct bfz_delivery *delivery);
+bool bfz_steps_has_repeated_enough(const struct bfz_steps *steps, int64_t started_us);
 
-static inline bool bfz_steps_is_last(const struct bfz_exchange *exchange)
+static inline bool bfz_steps_is_last(const struct bfz_steps *steps)
 {
-    return exchange->step + 1 == exchange->step_count;
+    return steps->begun == steps->count;
+}
+
+/* Whether the present step is unmutated, with nothing unusual before it. The greeting is. */
+static inline bool bfz_steps_is_in_place(const struct bfz_steps *steps)
+{
+    const struct bfz_step *step = bfz_steps_present(steps);
+    return !step || step->in_place;
 }
 
 /* The first outcome that is not `ok` stays. */
-static inline void bfz_steps_set_outcome(struct bfz_exchange *exchange, enum bfz_outcome outcome)
+static inline void bfz_steps_set_outcome(struct bfz_steps *steps, enum bfz_outcome outcome)
 {
-    if (exchange->dialogue.outcome == BFZ_OUTCOME_OK)
-        exchange->dialogue.outcome = outcome;
+    if (steps->dialogue->outcome == BFZ_OUTCOME_OK)
+        steps->dialogue->outcome = outcome;
 }
 
 #endif

@@ -2,22 +2,15 @@
 #ifndef BFZ_PLATFORM_COMMAND_H
 #define BFZ_PLATFORM_COMMAND_H
 
-#include <sys/types.h>
-
 #include "core/basics/error.h"
+#include "platform/loop.h"
 
-struct bfz_command {
-    pid_t process;
-    int output; /* becomes readable when it prints, and mostly when it ends; -1 after that */
-    int status;
-    size_t length;
-    uint8_t start[8192]; /* of what it has printed */
-};
+struct bfz_command;
 
-BFZ_MUST_USE bool bfz_command_start(struct bfz_command *command, const char *text, struct bfz_error *error);
-/* Also takes what it has printed, without which it cannot go on. */
+/* The loop takes what it prints. NULL with an error. */
+struct bfz_command *bfz_command_start(struct bfz_loop *loop, const char *text, struct bfz_error *error);
 bool bfz_command_has_ended(struct bfz_command *command);
-/* Kills it if it has not ended, adds the start of its output, and returns whether it ended well. */
+/* Kills it if it has not ended, adds the start of its output, frees it, and returns whether it ended well. */
 bool bfz_command_finish(struct bfz_command *command, struct bfz_buffer *output);
 
 #endif

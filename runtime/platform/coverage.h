@@ -22,8 +22,4 @@ void bfz_coverage_clear(struct bfz_coverage *coverage);
 /* Appends a uint32_t for each edge taken: its index times BFZ_COUNT_CLASSES, plus the class of its count. */
 void bfz_coverage_list(struct bfz_coverage *coverage, struct bfz_buffer *out);
 
-struct bfz_process;
-/* Appends the read-only data of the instrumented program, if it can be read. */
-void bfz_coverage_read_constants(struct bfz_process *process, struct bfz_buffer *out);
-
 #endif

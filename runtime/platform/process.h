@@ -1,54 +1,43 @@
 /* The target that --target-cmd starts: a tree of processes, traced so that a fault in any of them is seen with its
- * stack before its sockets close, and so that the kernel ends them all however the fuzzer ends. */
+ * stack before its sockets close, and so that the system ends them all however the fuzzer ends. */
 #ifndef BFZ_PLATFORM_PROCESS_H
 #define BFZ_PLATFORM_PROCESS_H
 
-#include "core/basics/error.h"
 #include "platform/coverage.h"
-#include "platform/stack.h"
+#include "platform/fault.h"
+#include "platform/loop.h"
 
-struct bfz_fault {
-    enum bfz_fault_kind {
-        BFZ_FAULT_NONE,
-        BFZ_FAULT_SANITIZER,
-        BFZ_FAULT_SIGNAL,
-        BFZ_FAULT_EXIT,
-        BFZ_FAULT_CANARY,
-        BFZ_FAULT_HANG
-    } kind;
-    int code; /* the signal, or the exit status */
-    struct bfz_stack stack;
+struct bfz_process;
+
+struct bfz_process_plan {
+    const char *command; /* for the shell */
+    bool may_end;        /* neither an exit status nor a broken pipe is a fault */
+    const struct bfz_coverage *coverage;
+    struct bfz_loop *loop;
+    bfz_event_fn *on_change; /* called by the loop after a fault, and when the whole tree has ended */
+    void *context;
 };
 
-/* Runs `command` with /bin/sh. If it `may_end`, neither an exit status nor SIGPIPE is a fault. NULL with an error. */
-struct bfz_process *bfz_process_start(const char *command, bool may_end, const struct bfz_coverage *coverage,
-                                      struct bfz_error *error);
-/* Kills the whole tree and waits for it. The fault and the end of the output are passed on, unless NULL. */
+/* NULL with an error. */
+struct bfz_process *bfz_process_start(const struct bfz_process_plan *plan, struct bfz_error *error);
+/* Kills the whole tree, waits for it and frees it. Passes on its fault, and adds the end of its output. */
 void bfz_process_stop(struct bfz_process *process, struct bfz_fault *fault, struct bfz_buffer *output);
-
 /* The target answers. From now on it is a fault if any part of the command fails. */
 void bfz_process_set_ready(struct bfz_process *process);
-/* Becomes readable at the first fault, or when the whole tree has ended. */
-int bfz_process_alarm(const struct bfz_process *process);
-/* Cheap enough to ask after every case. */
-bool bfz_process_has_fault(const struct bfz_process *process);
-bool bfz_process_has_ended_well(struct bfz_process *process);
-bool bfz_process_has_ended(const struct bfz_process *process);
-/* The command's, once it has ended; 0 before. */
-int bfz_process_exit_status(const struct bfz_process *process);
 /* Gives it the fault of not having ended, with its stack. */
 void bfz_process_declare_hang(struct bfz_process *process);
-/* Whether a sanitizer has begun a report and not finished it. */
-bool bfz_process_is_reporting(struct bfz_process *process);
-/* False where ptrace is forbidden; only the end of the first process is seen then. */
-bool bfz_process_is_traced(const struct bfz_process *process);
-/* Appends a pid_t for each of its threads, the oldest first. */
-void bfz_process_list_threads(struct bfz_process *process, struct bfz_buffer *out);
-/* The number of its threads if all wait for something, and else 0. */
-size_t bfz_process_count_at_rest(struct bfz_process *process);
-/* The same, after giving them a moment. */
-size_t bfz_process_await_rest(struct bfz_process *process);
+
+/* True with its fault if that has changed since the last call. Cheap enough to ask after every case. */
+bool bfz_process_take_fault(struct bfz_process *process, struct bfz_fault *fault);
+/* True, with the command's exit status, once the whole tree has ended. As cheap. */
+bool bfz_process_has_ended(const struct bfz_process *process, int *exit_status);
+/* What keeps faults or stacks from being seen on this machine, as a sentence for the user; NULL if nothing does. */
+const char *bfz_process_blind_spot(const struct bfz_process *process);
+/* The number of its threads if all wait for something within `patience_us`, and else 0. */
+size_t bfz_process_count_at_rest(struct bfz_process *process, int64_t patience_us);
 /* The stack of the thread that is most likely stuck: the frames that several looks at it share. */
 void bfz_process_sample(struct bfz_process *process, struct bfz_stack *stack);
+/* Appends the read-only data of the program that counts coverage, if it can be read. */
+void bfz_process_read_constants(struct bfz_process *process, struct bfz_buffer *out);
 
 #endif

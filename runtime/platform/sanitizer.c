@@ -24,15 +24,15 @@ static void read_stack(struct bfz_bytes report, struct bfz_stack *stack)
             return;
         has_begun |= frame.length > 0;
         frame = bfz_bytes_slice(frame, 0, bfz_bytes_find(frame, bfz_bytes_from_text(" (BuildId")));
-        struct bfz_bytes place = frame;
-        while (after(place, " ").length)
-            place = after(place, " ");
+        struct bfz_bytes location = frame;
+        while (after(location, " ").length)
+            location = after(location, " ");
         struct bfz_bytes function = bfz_bytes_start_with(frame, "in ")
                                         ? before_any(bfz_bytes_slice(frame, 3, SIZE_MAX), " (")
                                         : bfz_bytes_of(NULL, 0);
-        place = before_any(bfz_bytes_slice(place, bfz_bytes_start_with(place, "("), SIZE_MAX), ")");
+        location = before_any(bfz_bytes_slice(location, bfz_bytes_start_with(location, "("), SIZE_MAX), ")");
         if (frame.length && bfz_bytes_find(frame, bfz_bytes_from_text("<unknown module>")) == BFZ_NOT_FOUND)
-            bfz_stack_add(stack, function, place, place);
+            bfz_stack_add(stack, function, location, location);
     }
 }
 

@@ -2,15 +2,13 @@
 #ifndef BFZ_PLATFORM_STACK_H
 #define BFZ_PLATFORM_STACK_H
 
-#include <sys/types.h>
-
 #include "core/basics/bytes.h"
 
 enum { BFZ_MOST_FRAMES = 24 };
 
 struct bfz_frame {
     char function[128]; /* the module and offset, if it has no name */
-    char place[96];     /* file:line, or an offset */
+    char location[96];  /* file:line, or an offset */
 };
 
 struct bfz_stack {
@@ -19,10 +17,10 @@ struct bfz_stack {
     struct bfz_frame frames[BFZ_MOST_FRAMES];
 };
 
-/* Adds a frame unless it is the C library's or a sanitizer's. `module` is the path of its file, or of its source. */
-void bfz_stack_add(struct bfz_stack *stack, struct bfz_bytes function, struct bfz_bytes module, struct bfz_bytes place);
-/* Reads the stack of a thread that the calling thread traces, and that is stopped. Without libdw it stays empty. */
-void bfz_stack_unwind(pid_t thread, struct bfz_stack *stack);
-bool bfz_stack_can_unwind(void);
+/* Whether a frame is the C library's or a sanitizer's. `module` is the path of its file, or of its source. */
+bool bfz_frame_is_foreign(struct bfz_bytes function, struct bfz_bytes module);
+/* Adds a frame unless it is foreign. */
+void bfz_stack_add(struct bfz_stack *stack, struct bfz_bytes function, struct bfz_bytes module,
+                   struct bfz_bytes location);
 
 #endif

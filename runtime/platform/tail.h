@@ -4,10 +4,12 @@
 
 #include "core/basics/bytes.h"
 
+enum bfz_report_stage { BFZ_NO_REPORT, BFZ_REPORTING, BFZ_REPORTED };
+
 /* All zeros is an empty one. Its owner releases `text`. */
 struct bfz_tail {
     struct bfz_buffer text;
-    enum { BFZ_NO_REPORT, BFZ_REPORTING, BFZ_REPORTED } report;
+    enum bfz_report_stage report;
     size_t report_at;
 };
 

@@ -1,18 +1,18 @@
 /* What a target prints, in which a sanitizer's report is looked for; and the same bytes as a command to split. The
  * first byte picks how the target ended, and the size of the pieces in which its output comes. */
-#include <signal.h>
-
-#include "exchange/sighting.h"
 #include "fuzz.h"
+#include "oracle/oracle.h"
 #include "platform/linux/words.h"
 #include "platform/tail.h"
+
+extern const struct bfz_oracle_ops bfz_oracle_fault;
 
 static void read_as_output(struct bfz_bytes text, uint8_t choice)
 {
     static const struct bfz_fault faults[] = {
-        {.kind = BFZ_FAULT_SIGNAL, .code = SIGABRT},
-        {.kind = BFZ_FAULT_SIGNAL, .code = SIGSEGV, .stack = {1, false, {{"f", "a.c:1"}}}},
-        {.kind = BFZ_FAULT_EXIT, .code = 1},
+        {.kind = BFZ_FAULT_ABORT, .name = "SIGABRT"},
+        {.kind = BFZ_FAULT_SIGNAL, .name = "SIGSEGV", .stack = {1, false, {{"f", "a.c:1"}}}},
+        {.kind = BFZ_FAULT_EXIT, .name = "exit status 1"},
         {.kind = BFZ_FAULT_HANG, .stack = {1, false, {{"g", "a.c:2"}}}}};
     size_t piece = (size_t)1 << (choice / BFZ_COUNT_OF(faults) % 16);
     struct bfz_tail in_pieces = {0};
@@ -22,12 +22,12 @@ static void read_as_output(struct bfz_bytes text, uint8_t choice)
     bfz_tail_add(&whole, text);
     REQUIRE(in_pieces.report == whole.report);
 
-    struct bfz_sighting sighting = {.output = in_pieces.text};
-    bfz_sighting_of_fault(&sighting, &faults[choice % BFZ_COUNT_OF(faults)]);
-    REQUIRE(sighting.kind != BFZ_OUTCOME_OK && *sighting.signature && *sighting.key);
-    REQUIRE(bfz_sighting_matches(&sighting, &sighting));
-    bfz_sighting_matches(&sighting, &(struct bfz_sighting){BFZ_OUTCOME_HANG, true, .signature = "no end in f"});
-    bfz_buffer_release(&sighting.output);
+    struct bfz_symptom symptom = {.output = in_pieces.text};
+    bfz_oracle_fault.after_stop(&(struct bfz_target){.fault = faults[choice % BFZ_COUNT_OF(faults)]}, &symptom);
+    REQUIRE(symptom.scope != BFZ_NO_SYMPTOM && *symptom.signature && *symptom.key);
+    REQUIRE(bfz_symptom_matches(&symptom, &symptom));
+    bfz_symptom_matches(&symptom, &(struct bfz_symptom){BFZ_OF_TARGET, BFZ_FINDING_HANG, true, .function = "f"});
+    bfz_buffer_release(&symptom.output);
     bfz_buffer_release(&whole.text);
 }
 

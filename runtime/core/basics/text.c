@@ -67,3 +67,13 @@ void bfz_text_shell_word(struct bfz_buffer *out, struct bfz_bytes word)
     add_printable(out, word);
     bfz_buffer_add_byte(out, '\'');
 }
+
+void bfz_text_fill_in(struct bfz_buffer *out, const char *text, const char *hole, const char *value)
+{
+    for (const char *found = strstr(text, hole); found; found = strstr(text, hole)) {
+        bfz_buffer_append(out, text, (size_t)(found - text));
+        bfz_buffer_add_text(out, value);
+        text = found + strlen(hole);
+    }
+    bfz_buffer_add_text(out, text);
+}

@@ -104,10 +104,10 @@ static bool capture(struct bfz_reader *reader, const struct bfz_rule *rule, cons
                              rule->expr ? bfz_expr_bytes(&reader->scope, rule->expr) : match->group);
 }
 
-struct bfz_verdict bfz_reader_judge(struct bfz_reader *reader, const struct bfz_reply *reply, struct bfz_bytes bytes,
-                                    bool in_place, struct bfz_variables *variables)
+struct bfz_rule_results bfz_reader_apply_rules(struct bfz_reader *reader, const struct bfz_reply *reply,
+                                               struct bfz_bytes bytes, bool in_place, struct bfz_variables *variables)
 {
-    struct bfz_verdict verdict = {0};
+    struct bfz_rule_results results = {0};
     size_t length;
     reader->fits = true;
     if (reply->nodes && reply->rule_count)
@@ -122,12 +122,12 @@ struct bfz_verdict bfz_reader_judge(struct bfz_reader *reader, const struct bfz_
                          : reader->fits && (rule->kind == BFZ_CAPTURE || bfz_expr_holds(&reader->scope, rule->expr));
         if (rule->kind == BFZ_CAPTURE) {
             holds = holds && capture(reader, rule, &match, variables);
-            verdict.captured |= holds;
+            results.captured |= holds;
         }
-        if (rule->kind == BFZ_FORBID && holds && !verdict.forbidden)
-            verdict.forbidden = rule;
-        if (rule->kind != BFZ_FORBID && !holds && !verdict.unmet)
-            verdict.unmet = rule;
+        if (rule->kind == BFZ_FORBID && holds && !results.forbidden)
+            results.forbidden = rule;
+        if (rule->kind != BFZ_FORBID && !holds && !results.unmet)
+            results.unmet = rule;
     }
-    return verdict;
+    return results;
 }

@@ -14,14 +14,14 @@ void bfz_reader_bind(struct bfz_reader *reader, const struct bfz_variable *varia
 bool bfz_reader_frame(struct bfz_reader *reader, const struct bfz_reply *reply, const struct bfz_arrival *arrival,
                       size_t *length);
 
-struct bfz_verdict {
+struct bfz_rule_results {
     const struct bfz_rule *unmet;     /* the first `expect` or `capture` that failed */
     const struct bfz_rule *forbidden; /* the first `forbid` that holds */
     bool captured;
 };
 
 /* Applies the rules to `bytes`, which need not be whole. `expect` counts only if `in_place`. */
-struct bfz_verdict bfz_reader_judge(struct bfz_reader *reader, const struct bfz_reply *reply, struct bfz_bytes bytes,
-                                    bool in_place, struct bfz_variables *variables);
+struct bfz_rule_results bfz_reader_apply_rules(struct bfz_reader *reader, const struct bfz_reply *reply,
+                                               struct bfz_bytes bytes, bool in_place, struct bfz_variables *variables);
 
 #endif

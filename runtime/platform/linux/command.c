@@ -4,8 +4,18 @@
 #include <fcntl.h>
 #include <signal.h>
 #include <spawn.h>
+#include <stdlib.h>
 #include <sys/wait.h>
 #include <unistd.h>
+
+struct bfz_command {
+    pid_t process; /* 0 once it has been waited for */
+    int output;    /* -1 after its end */
+    struct bfz_watch *watch;
+    int status;
+    size_t length;
+    uint8_t start[8192]; /* of what it has printed */
+};
 
 static int redirect(posix_spawn_file_actions_t *files, int fd, int place)
 {
@@ -37,23 +47,10 @@ static int spawn(pid_t *process, const char *text, int input, int output)
     return cause;
 }
 
-bool bfz_command_start(struct bfz_command *command, const char *text, struct bfz_error *error)
-{
-    int ends[2];
-    if (pipe2(ends, O_CLOEXEC) != 0)
-        return bfz_fail(error, "cannot run '%s': %s", text, strerror(errno));
-    *command = (struct bfz_command){.output = ends[0], .status = -1};
-    fcntl(ends[0], F_SETFL, O_NONBLOCK);
-    int cause = spawn(&command->process, text, -1, ends[1]);
-    close(ends[1]);
-    if (cause != 0)
-        close(ends[0]);
-    return cause == 0 || bfz_fail(error, "cannot run '%s': %s", text, strerror(cause));
-}
-
-static void take_output(struct bfz_command *command)
+static void take_output(void *data)
 {
     enum { MOST_READS = 32 };
+    struct bfz_command *command = data;
     uint8_t chunk[sizeof command->start];
     ssize_t length = 1;
     for (int i = 0; i < MOST_READS && command->output >= 0 && length > 0; i++) {
@@ -63,14 +60,47 @@ static void take_output(struct bfz_command *command)
         command->length += kept;
     }
     if (length == 0) {
+        bfz_watch_set(command->watch, command->output, BFZ_NO_INTEREST);
         close(command->output);
         command->output = -1;
     }
 }
 
+/* Returns an errno. */
+static int launch(struct bfz_command *command, const char *text)
+{
+    int ends[2];
+    if (pipe2(ends, O_CLOEXEC) != 0)
+        return errno;
+    command->output = ends[0];
+    fcntl(ends[0], F_SETFL, O_NONBLOCK);
+    int cause =
+        bfz_watch_set(command->watch, ends[0], BFZ_READABLE) ? spawn(&command->process, text, -1, ends[1]) : errno;
+    close(ends[1]);
+    return cause;
+}
+
+struct bfz_command *bfz_command_start(struct bfz_loop *loop, const char *text, struct bfz_error *error)
+{
+    struct bfz_command *command = malloc(sizeof *command);
+    if (!command) {
+        bfz_fail_memory(error);
+        return NULL;
+    }
+    *command = (struct bfz_command){.output = -1, .watch = bfz_watch_new(loop, take_output, command), .status = -1};
+    int cause = command->watch ? launch(command, text) : ENOMEM;
+    if (cause == 0)
+        return command;
+    bfz_fail(error, "cannot run '%s': %s", text, strerror(cause));
+    bfz_watch_free(command->watch);
+    if (command->output >= 0)
+        close(command->output);
+    free(command);
+    return NULL;
+}
+
 bool bfz_command_has_ended(struct bfz_command *command)
 {
-    take_output(command);
     if (command->process && waitpid(command->process, &command->status, WNOHANG) != 0)
         command->process = 0;
     return command->process == 0;
@@ -100,8 +130,11 @@ bool bfz_command_finish(struct bfz_command *command, struct bfz_buffer *output)
         await(command->process, &command->status);
     }
     take_output(command);
+    bfz_watch_free(command->watch);
     if (command->output >= 0)
         leave_a_reader(command->output);
     bfz_buffer_append(output, command->start, command->length);
-    return command->status == 0;
+    bool has_ended_well = command->status == 0;
+    free(command);
+    return has_ended_well;
 }

@@ -1,9 +1,10 @@
-/* Reads what the target prints, on a thread of its own so that the target never waits for the event loop. */
+#include "platform/linux/output.h"
+
 #include <errno.h>
 #include <poll.h>
 #include <unistd.h>
 
-#include "platform/linux/tracer.h"
+#include "platform/linux/process_tree.h"
 
 void *bfz_output_run(void *data)
 {
@@ -18,10 +19,11 @@ void *bfz_output_run(void *data)
         if (length <= 0)
             break;
         pthread_mutex_lock(&process->lock);
-        bool had_report = process->tail.report != BFZ_NO_REPORT;
+        enum bfz_report_stage before = process->tail.report;
         bfz_tail_add(&process->tail, bfz_bytes_of(chunk, (size_t)length));
-        if (!had_report && process->tail.report != BFZ_NO_REPORT)
-            bfz_process_note_fault(process, &(struct bfz_fault){.kind = BFZ_FAULT_SANITIZER});
+        enum bfz_fault_kind kind = process->tail.report == BFZ_REPORTING ? BFZ_FAULT_REPORT_BEGUN : BFZ_FAULT_REPORT;
+        if (process->tail.report != before)
+            bfz_tree_note_fault(process, &(struct bfz_fault){.kind = kind});
         pthread_mutex_unlock(&process->lock);
     }
     return NULL;

@@ -1,11 +1,12 @@
-/* Finds where a target hangs: which of its threads, and in which function. */
+#include "platform/linux/stuck.h"
+
 #include <signal.h>
 #include <sys/syscall.h>
 #include <unistd.h>
 
-#include "platform/linux/tracer.h"
+#include "platform/linux/process_tree.h"
 
-/* How likely a thread is to be the stuck one. */
+/* How likely a thread is to be the stuck one, from least to most. */
 enum suspicion {
     AT_REST,     /* where it was when the target was well, or gone */
     IDLE,        /* in a call with which servers wait for work */
@@ -28,9 +29,10 @@ static bool has_several_threads(struct bfz_process *process)
 
 void bfz_stuck_note_health(struct bfz_process *process)
 {
+    enum { REST_US = 2000 };
     if (!has_several_threads(process))
         return;
-    bfz_process_await_rest(process);
+    bfz_process_count_at_rest(process, REST_US);
     pthread_mutex_lock(&process->lock);
     BFZ_EACH (struct bfz_tracee, tracee, process->tracees)
         tracee->when_well = bfz_proc_activity(tracee->thread);

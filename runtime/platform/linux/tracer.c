@@ -1,11 +1,14 @@
-/* Follows the target with ptrace, on a thread of its own so that the event loop never waits for it. */
 #include "platform/linux/tracer.h"
 
 #include <signal.h>
+#include <stdio.h>
 #include <sys/eventfd.h>
 #include <sys/ptrace.h>
 #include <sys/wait.h>
 #include <unistd.h>
+
+#include "platform/linux/process_tree.h"
+#include "platform/linux/unwind.h"
 
 static struct bfz_tracee *tracee_of(struct bfz_process *process, pid_t thread)
 {
@@ -37,7 +40,8 @@ static bool take_hold(struct bfz_process *process)
     pid_t root = 0;
     bool has_child = read(process->output[0], &root, sizeof root) == sizeof root;
     pthread_mutex_lock(&process->lock);
-    process->root = has_child ? root : -1;
+    process->root = root;
+    process->stage = has_child ? BFZ_TREE_STARTING : BFZ_TREE_UNLAUNCHED;
     if (has_child) {
         tracee_of(process, root);
         process->is_traced = ptrace(PTRACE_SEIZE, root, 0, options) == 0;
@@ -49,35 +53,60 @@ static bool take_hold(struct bfz_process *process)
     return has_child;
 }
 
-static struct bfz_fault fault_of(int status)
-{
-    return WIFSIGNALED(status) ? (struct bfz_fault){.kind = BFZ_FAULT_SIGNAL, .code = WTERMSIG(status)}
-                               : (struct bfz_fault){.kind = BFZ_FAULT_EXIT, .code = WEXITSTATUS(status)};
-}
-
 static bool is_fault_signal(int number)
 {
     return number == SIGSEGV || number == SIGBUS || number == SIGILL || number == SIGFPE || number == SIGABRT ||
            number == SIGTRAP || number == SIGSYS;
 }
 
+static struct bfz_fault fault_of(int status)
+{
+    static const char *const names[] = {
+        [SIGSEGV] = "SIGSEGV", [SIGBUS] = "SIGBUS",   [SIGILL] = "SIGILL", [SIGFPE] = "SIGFPE",
+        [SIGABRT] = "SIGABRT", [SIGTRAP] = "SIGTRAP", [SIGSYS] = "SIGSYS", [SIGPIPE] = "SIGPIPE",
+        [SIGKILL] = "SIGKILL", [SIGTERM] = "SIGTERM"};
+    struct bfz_fault fault = {0};
+    if (!WIFSIGNALED(status)) {
+        fault.kind = status == 0 ? BFZ_FAULT_CLEAN_EXIT : BFZ_FAULT_EXIT;
+        snprintf(fault.name, sizeof fault.name, "exit status %d", WEXITSTATUS(status));
+        return fault;
+    }
+    int number = WTERMSIG(status);
+    fault.kind = number == SIGABRT ? BFZ_FAULT_ABORT : BFZ_FAULT_SIGNAL;
+    if ((size_t)number < BFZ_COUNT_OF(names) && names[number])
+        snprintf(fault.name, sizeof fault.name, "%s", names[number]);
+    else
+        snprintf(fault.name, sizeof fault.name, "signal %d", number);
+    return fault;
+}
+
+static bool is_allowed_end(const struct bfz_process *process, int status)
+{
+    return process->plan.may_end && (WIFEXITED(status) || WTERMSIG(status) == SIGPIPE);
+}
+
 /* A worker may end in any way but by a fault. The command itself may end well, if it leaves a daemon, and before
  * the target is ready its parts may fail too. */
+static bool is_faulty_end(const struct bfz_process *process, pid_t thread, int status)
+{
+    if (status == 0 || is_allowed_end(process, status))
+        return false;
+    if (thread == process->root || (WIFSIGNALED(status) && is_fault_signal(WTERMSIG(status))))
+        return true;
+    return process->stage == BFZ_TREE_READY && bfz_proc_is_command(thread, process->root);
+}
+
 static void judge_end(struct bfz_process *process, pid_t thread, int status, bool can_unwind)
 {
-    struct bfz_fault fault = fault_of(status);
-    if (status == 0 || (process->may_end && WIFEXITED(status)) || process->fault.kind > BFZ_FAULT_SANITIZER ||
-        process->is_stopping)
-        return;
-    if (!(WIFSIGNALED(status) && is_fault_signal(fault.code)) && thread != process->root &&
-        !(process->is_ready && bfz_proc_is_command(thread, process->root)))
+    if (!bfz_tree_takes_faults(process) || !is_faulty_end(process, thread, status))
         return;
     /* The thread that called exit() has the stack, and is yet to come. */
     if (can_unwind && WIFEXITED(status) && bfz_proc_is_taken_along(thread))
         return;
+    struct bfz_fault fault = fault_of(status);
     if (can_unwind && !bfz_proc_is_shell(thread))
         bfz_stack_unwind(thread, &fault.stack);
-    bfz_process_note_fault(process, &fault);
+    bfz_tree_note_fault(process, &fault);
 }
 
 /* Of the threads that a signal ends, the one that was given it has the stack. */
@@ -117,7 +146,7 @@ static int handle_stop(struct bfz_process *process, pid_t thread, int status)
         if ((pid_t)detail != thread)
             forget(process, (pid_t)detail);
         if (bfz_proc_is_canary(thread))
-            bfz_process_note_fault(process, &(struct bfz_fault){.kind = BFZ_FAULT_CANARY});
+            bfz_tree_note_fault(process, &(struct bfz_fault){.kind = BFZ_FAULT_CANARY});
         return 0;
     case PTRACE_EVENT_EXIT:
         if (is_cause(tracee, (int)detail))
@@ -148,7 +177,7 @@ void *bfz_tracer_run(void *data)
             /* It was killed between the two calls, and will be back. */
         } else if (WIFSTOPPED(status)) {
             long passed = handle_stop(process, thread, status);
-            if (process->is_stopping)
+            if (process->stage == BFZ_TREE_STOPPING)
                 kill(thread, SIGKILL);
             ptrace(passed < 0 ? PTRACE_LISTEN : PTRACE_CONT, thread, 0, BFZ_MAX(passed, 0));
         } else {
@@ -158,15 +187,17 @@ void *bfz_tracer_run(void *data)
             forget(process, thread);
             if (thread == process->root && WIFEXITED(status))
                 process->exit_status = WEXITSTATUS(status);
-            process->is_root_gone |= thread == process->root;
+            if (thread == process->root)
+                process->is_root_gone = true;
         }
         pthread_mutex_unlock(&process->lock);
     }
     pthread_mutex_lock(&process->lock);
     struct bfz_fault last = fault_of(last_status);
-    bfz_process_note_fault(process, &last);
+    if (!is_allowed_end(process, last_status))
+        bfz_tree_note_fault(process, &last);
     atomic_store(&process->has_ended, true);
-    eventfd_write(process->alarm, 1);
+    eventfd_write(process->wakeup, 1);
     pthread_mutex_unlock(&process->lock);
     return NULL;
 }

@@ -1,0 +1,46 @@
+/* What has been learned of how a target answers, so that a run waits no longer than it must. */
+#ifndef BFZ_EXCHANGE_PROFILE_H
+#define BFZ_EXCHANGE_PROFILE_H
+
+#include "core/basics/bytes.h"
+
+struct bfz_request_profile {
+    int64_t peak_us, mean_us; /* of its replies */
+    int64_t fastest_case_us;  /* 0 before the first */
+    bool is_calibrated;       /* it has been answered, or tried unmutated */
+    bool is_mute;             /* even unmutated it gets no reply */
+    bool keep_open;           /* closing the sending side costs its reply */
+};
+
+/* What the target's process does after a valid exchange. */
+enum bfz_lifetime {
+    BFZ_LIFETIME_UNKNOWN,
+    BFZ_LIFETIME_LASTS, /* it serves the next */
+    BFZ_LIFETIME_ENDS,  /* it ends */
+    BFZ_LIFETIME_STAYS, /* it serves no other, and does not end either */
+};
+
+struct bfz_profile {
+    struct bfz_request_profile *requests;
+    int64_t least_wait_us; /* it shrinks as silences turn out to be just that */
+    unsigned eager_probes; /* for how many more datagrams the probe goes out right behind */
+    enum bfz_lifetime lifetime;
+    bool answers_probe;   /* the valid exchange gets a reply, so that silence to it means something */
+    bool reorders;        /* a reply has come after that of the probe behind it */
+    bool repeats_replies; /* a datagram has come unasked, so sockets cannot serve again */
+    bool relistens;       /* it refuses connections for a moment even after a valid exchange */
+};
+
+BFZ_MUST_USE bool bfz_profile_init(struct bfz_profile *profile, uint32_t request_count);
+void bfz_profile_release(struct bfz_profile *profile);
+void bfz_profile_note_reply(struct bfz_profile *profile, uint32_t request, int64_t latency_us);
+/* A message got no reply, and the target lives. */
+void bfz_profile_note_silence(struct bfz_profile *profile);
+/* Notes how long a case took, and returns whether that was far longer than others of its request. */
+bool bfz_profile_note_case(struct bfz_profile *profile, uint32_t request, int64_t taken_us, bool is_answered);
+/* How long a reply is worth waiting for. */
+int64_t bfz_profile_wait_us(const struct bfz_profile *profile, uint32_t request);
+/* How long after a datagram its probe goes out. */
+int64_t bfz_profile_probe_delay_us(const struct bfz_profile *profile, uint32_t request);
+
+#endif

@@ -1,0 +1,147 @@
+#include "harness/harness.h"
+
+#include "core/basics/text.h"
+#include "platform/command.h"
+#include "target/kinds.h"
+
+static bool make_target(struct bfz_harness *harness, bool ends_after_case)
+{
+    const char *command = harness->plan.settings->target_cmd;
+    if (!bfz_client_fill_in_port(&harness->client, command, &harness->command))
+        return false;
+    struct bfz_target_setup setup = {.command = command ? bfz_buffer_text(&harness->command) : NULL,
+                                     .ends_after_case = ends_after_case,
+                                     .coverage = &harness->coverage,
+                                     .loop = harness->waiter.loop,
+                                     .error = &harness->error};
+    bfz_target_release(&harness->target);
+    return bfz_target_init(&harness->target, bfz_target_kind(&setup), &setup);
+}
+
+bool bfz_harness_init(struct bfz_harness *harness, const struct bfz_harness_plan *plan)
+{
+    const struct bfz_settings *settings = plan->settings;
+    *harness = (struct bfz_harness){.plan = *plan, .throttle = bfz_throttle_of(settings)};
+    if (!bfz_waiter_init(&harness->waiter, plan->halt, &harness->error))
+        return false;
+    if (settings->feedback == BFZ_BY_COVERAGE && !bfz_coverage_open(&harness->coverage, &harness->error))
+        return false;
+    if (!bfz_client_init(&harness->client, plan->protocol, settings, harness->waiter.loop, &harness->error) ||
+        !make_target(harness, bfz_client_role(&harness->client) != BFZ_CONNECTS))
+        return false;
+    harness->job = bfz_job_new(&harness->client, &harness->target, NULL, NULL);
+    return harness->job != NULL;
+}
+
+void bfz_harness_release(struct bfz_harness *harness)
+{
+    bfz_job_free(harness->job);
+    bfz_target_release(&harness->target);
+    bfz_coverage_close(&harness->coverage);
+    bfz_client_release(&harness->client);
+    bfz_waiter_release(&harness->waiter);
+    bfz_dialogue_release(&harness->probe_dialogue);
+    bfz_buffer_release(&harness->command);
+}
+
+static void interrupt(void *data)
+{
+    const struct bfz_harness *harness = data;
+    *harness->plan.halt = BFZ_HALT_INTERRUPTED;
+}
+
+bool bfz_harness_catch_interrupts(struct bfz_harness *harness)
+{
+    return bfz_loop_catch_interrupts(harness->waiter.loop, interrupt, harness) || bfz_fail_memory(&harness->error);
+}
+
+bool bfz_harness_change_port(struct bfz_harness *harness)
+{
+    return bfz_client_resolve(&harness->client) && make_target(harness, harness->target.setup.ends_after_case);
+}
+
+bool bfz_harness_start_per_case(struct bfz_harness *harness)
+{
+    return make_target(harness, true);
+}
+
+void bfz_harness_notice(struct bfz_harness *harness, const char *format, ...)
+{
+    struct bfz_buffer text = {0};
+    va_list arguments;
+    va_start(arguments, format);
+    bfz_buffer_vprintf(&text, format, arguments);
+    va_end(arguments);
+    harness->plan.notice(harness->plan.notice_context, bfz_buffer_text(&text));
+    bfz_buffer_release(&text);
+}
+
+void bfz_harness_show_output(struct bfz_harness *harness, const char *heading, const struct bfz_buffer *output)
+{
+    enum { MOST_BYTES = 2000 };
+    struct bfz_buffer text = {0};
+    size_t start = output->length - BFZ_MIN(output->length, MOST_BYTES);
+    bfz_text_safe(&text, bfz_bytes_slice(bfz_buffer_bytes(output), start, MOST_BYTES), "  | ");
+    if (text.length > 0)
+        bfz_harness_notice(harness, "%s:\n%.*s", heading, (int)text.length - 1, (const char *)text.data);
+    else
+        bfz_harness_notice(harness, "%s", heading);
+    bfz_buffer_release(&text);
+}
+
+struct bfz_exchange *bfz_harness_run(struct bfz_harness *harness, const struct bfz_task *task, enum bfz_depth depth)
+{
+    struct bfz_job *job = harness->job;
+    if (!task->is_probe) {
+        bfz_pause_until(&harness->waiter, harness->throttle.next_start_us);
+        bfz_throttle_note_start(&harness->throttle);
+    }
+    bfz_job_start(job, task, depth);
+    while (!bfz_job_is_done(job) && bfz_harness_can_send(harness))
+        bfz_wait_for_event(&harness->waiter, BFZ_NEVER);
+    bfz_job_abort(job);
+    if (!task->is_probe)
+        bfz_throttle_note_end(&harness->throttle);
+    return &job->exchange;
+}
+
+static bool has_command_ended(void *command)
+{
+    return bfz_command_has_ended(command);
+}
+
+bool bfz_harness_run_command(struct bfz_harness *harness, const char *command, struct bfz_buffer *output)
+{
+    int64_t started_us = bfz_now_us();
+    int64_t deadline_us = bfz_deadline_us(harness->plan.settings->start_timeout_ms);
+    struct bfz_command *running = bfz_command_start(harness->waiter.loop, command, &harness->error);
+    if (!running)
+        return false;
+    while (!bfz_command_has_ended(running) && !bfz_harness_must_stop(harness) && bfz_now_us() < deadline_us)
+        bfz_wait_until(&harness->waiter, bfz_back_off_us(started_us), has_command_ended, running);
+    return bfz_command_finish(running, output);
+}
+
+static bool is_faulted(void *target)
+{
+    return bfz_target_is_faulted(target);
+}
+
+void bfz_harness_watch(struct bfz_harness *harness, int64_t until_us)
+{
+    bfz_wait_until(&harness->waiter, until_us, is_faulted, &harness->target);
+}
+
+static bool has_no_report_pending(void *data)
+{
+    struct bfz_target *target = data;
+    return !bfz_target_is_faulted(target) || target->fault.kind != BFZ_FAULT_REPORT_BEGUN;
+}
+
+void bfz_harness_stop_target(struct bfz_harness *harness)
+{
+    enum { REPORT_MS = 30000 };
+    bfz_wait_until(&harness->waiter, bfz_deadline_us(REPORT_MS), has_no_report_pending, &harness->target);
+    bfz_job_hang_up(harness->job);
+    bfz_target_stop(&harness->target);
+}

@@ -1,0 +1,87 @@
+/* One target, the client that talks to it, and the thread that drives both: what `check`, `replay` and each instance
+ * of a run stand on. It sends what it is given, and judges nothing. */
+#ifndef BFZ_HARNESS_HARNESS_H
+#define BFZ_HARNESS_HARNESS_H
+
+#include "harness/job.h"
+#include "harness/throttle.h"
+#include "harness/waiter.h"
+
+/* A message for the user, without a line end. */
+typedef void bfz_notice_fn(void *context, const char *text);
+
+/* What all of a command's harnesses are made from. */
+struct bfz_harness_plan {
+    const struct bfz_protocol *protocol;
+    const struct bfz_settings *settings;
+    bfz_notice_fn *notice;
+    void *notice_context;
+    _Atomic enum bfz_halt *halt;
+};
+
+struct bfz_harness {
+    struct bfz_harness_plan plan;
+    struct bfz_error error; /* our own failure, which ends the command */
+    struct bfz_waiter waiter;
+    struct bfz_client client;
+    struct bfz_target target;
+    struct bfz_buffer command;    /* --target-cmd, with {port} filled in */
+    struct bfz_coverage coverage; /* open only with --feedback coverage */
+    struct bfz_throttle throttle;
+    struct bfz_job *job;                /* for doing one thing at a time */
+    struct bfz_dialogue probe_dialogue; /* from when the target last came up */
+};
+
+/* On failure, as from every function on a harness, the cause is in its error. It must not move. Release it either
+ * way; all zeros can be released too. */
+BFZ_MUST_USE bool bfz_harness_init(struct bfz_harness *harness, const struct bfz_harness_plan *plan);
+void bfz_harness_release(struct bfz_harness *harness);
+/* Has Ctrl-C and its like halt the command. Only one harness can. */
+BFZ_MUST_USE bool bfz_harness_catch_interrupts(struct bfz_harness *harness);
+/* Gives {port} another free port. The target must be down. */
+BFZ_MUST_USE bool bfz_harness_change_port(struct bfz_harness *harness);
+/* From now on the target is started for each case. */
+BFZ_MUST_USE bool bfz_harness_start_per_case(struct bfz_harness *harness);
+
+void bfz_harness_notice(struct bfz_harness *harness, const char *format, ...) BFZ_PRINTF(2);
+/* Tells the user the end of what a program printed. */
+void bfz_harness_show_output(struct bfz_harness *harness, const char *heading, const struct bfz_buffer *output);
+
+/* Runs a task on the harness's own job to its end, or until the target faults or the thread must stop. */
+struct bfz_exchange *bfz_harness_run(struct bfz_harness *harness, const struct bfz_task *task, enum bfz_depth depth);
+/* Runs a command of the user's, adds the start of its output, and returns whether it ended well. */
+bool bfz_harness_run_command(struct bfz_harness *harness, const char *command, struct bfz_buffer *output);
+/* Waits until `until_us`, or until the target faults. */
+void bfz_harness_watch(struct bfz_harness *harness, int64_t until_us);
+/* Ends a target that we started, once a sanitizer has finished any report that it has begun. */
+void bfz_harness_stop_target(struct bfz_harness *harness);
+
+static inline bool bfz_harness_must_stop(const struct bfz_harness *harness)
+{
+    return bfz_must_stop(&harness->waiter);
+}
+
+static inline bool bfz_harness_is_interrupted(const struct bfz_harness *harness)
+{
+    return harness->plan.halt && *harness->plan.halt == BFZ_HALT_INTERRUPTED;
+}
+
+/* Whether more can be sent: the target has not faulted, and the thread need not stop. */
+static inline bool bfz_harness_can_send(struct bfz_harness *harness)
+{
+    return !bfz_target_is_faulted(&harness->target) && !bfz_harness_must_stop(harness);
+}
+
+/* Whether the target lasts and can be reached at will, so that a valid exchange tells if it lives. */
+static inline bool bfz_harness_is_probed(const struct bfz_harness *harness)
+{
+    return bfz_client_role(&harness->client) == BFZ_CONNECTS && !bfz_target_is_per_case(&harness->target);
+}
+
+/* Whether only one case can be in flight. */
+static inline bool bfz_harness_is_exclusive(const struct bfz_harness *harness)
+{
+    return bfz_target_is_per_case(&harness->target) || harness->client.endpoint.is_exclusive;
+}
+
+#endif

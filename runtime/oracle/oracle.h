@@ -1,0 +1,21 @@
+/* A way to see a defect. Each member may be NULL. One that returns bool has set the symptom if it returns true. */
+#ifndef BFZ_ORACLE_ORACLE_H
+#define BFZ_ORACLE_ORACLE_H
+
+#include "harness/harness.h"
+#include "oracle/symptom.h"
+
+struct bfz_oracle_ops {
+    /* Looks at a case that is over. It is asked after every one, so it must be cheap. */
+    bool (*after_case)(const struct bfz_exchange_result *result, const struct bfz_dialogue *dialogue,
+                       struct bfz_symptom *symptom);
+    /* Looks at a target that has not faulted, with nothing in flight. It may send and wait. */
+    bool (*examine)(struct bfz_harness *harness, enum bfz_depth depth, struct bfz_symptom *symptom);
+    /* Looks at the events of a target that has been stopped, whose output is in the symptom. What it sees replaces what
+     * `examine` saw. */
+    bool (*after_stop)(const struct bfz_target *target, struct bfz_symptom *symptom);
+    /* Whether only `examine` shows what it looks for, so that no case is cleared before that. */
+    bool (*examines_every_case)(const struct bfz_settings *settings);
+};
+
+#endif

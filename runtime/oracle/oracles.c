@@ -1,0 +1,56 @@
+#include "oracle/oracles.h"
+
+#include "oracle/oracle.h"
+
+extern const struct bfz_oracle_ops bfz_oracle_fault, bfz_oracle_liveness, bfz_oracle_monitor, bfz_oracle_reply_rule,
+    bfz_oracle_hook;
+
+/* The first that sees something names it. */
+static const struct bfz_oracle_ops *const oracles[] = {&bfz_oracle_fault, &bfz_oracle_liveness, &bfz_oracle_monitor,
+                                                       &bfz_oracle_reply_rule, &bfz_oracle_hook};
+
+bool bfz_oracles_after_case(const struct bfz_exchange_result *result, const struct bfz_dialogue *dialogue,
+                            struct bfz_symptom *symptom)
+{
+    for (size_t i = 0; i < BFZ_COUNT_OF(oracles); i++) {
+        if (oracles[i]->after_case && oracles[i]->after_case(result, dialogue, symptom)) {
+            symptom->output.length = 0;
+            return true;
+        }
+    }
+    return false;
+}
+
+bool bfz_oracles_stop_target(struct bfz_harness *harness, struct bfz_symptom *symptom)
+{
+    bool was_there = harness->target.state != BFZ_TARGET_DOWN;
+    bfz_harness_stop_target(harness);
+    if (was_there)
+        bfz_buffer_add(&symptom->output, bfz_buffer_bytes(&harness->target.output));
+    for (size_t i = 0; was_there && i < BFZ_COUNT_OF(oracles); i++) {
+        if (oracles[i]->after_stop && oracles[i]->after_stop(&harness->target, symptom))
+            return true;
+    }
+    bfz_symptom_list_stack(symptom);
+    return symptom->scope != BFZ_NO_SYMPTOM;
+}
+
+bool bfz_oracles_examine(struct bfz_harness *harness, enum bfz_depth depth, struct bfz_symptom *symptom)
+{
+    bfz_symptom_clear(symptom);
+    for (size_t i = 0; i < BFZ_COUNT_OF(oracles) && !bfz_target_is_faulted(&harness->target); i++) {
+        if (oracles[i]->examine && oracles[i]->examine(harness, depth, symptom))
+            return bfz_oracles_stop_target(harness, symptom);
+        symptom->output.length = 0;
+    }
+    return bfz_target_is_faulted(&harness->target) && bfz_oracles_stop_target(harness, symptom);
+}
+
+bool bfz_oracles_examine_every_case(const struct bfz_settings *settings)
+{
+    for (size_t i = 0; i < BFZ_COUNT_OF(oracles); i++) {
+        if (oracles[i]->examines_every_case && oracles[i]->examines_every_case(settings))
+            return true;
+    }
+    return false;
+}

@@ -1,0 +1,130 @@
+#include "oracle/symptom.h"
+
+#include <stdio.h>
+
+#include "core/cases/id.h"
+
+enum { TOP_FRAMES = 6 };
+
+void bfz_symptom_clear(struct bfz_symptom *symptom)
+{
+    bfz_symptom_set(symptom, BFZ_NO_SYMPTOM, BFZ_FINDING_CRASH, "");
+    symptom->output.length = 0;
+}
+
+void bfz_symptom_release(struct bfz_symptom *symptom)
+{
+    bfz_buffer_release(&symptom->output);
+}
+
+static void set_name(struct bfz_symptom *symptom, const char *what)
+{
+    snprintf(symptom->signature, sizeof symptom->signature, "%s", what);
+    snprintf(symptom->key, sizeof symptom->key, "%s", what);
+}
+
+void bfz_symptom_set(struct bfz_symptom *symptom, enum bfz_symptom_scope scope, enum bfz_finding_kind kind,
+                     const char *what)
+{
+    symptom->scope = scope;
+    symptom->kind = kind;
+    symptom->is_located = scope == BFZ_IN_REPLY;
+    symptom->detail[0] = 0;
+    symptom->function[0] = 0;
+    symptom->stack.count = 0;
+    set_name(symptom, what);
+}
+
+static unsigned count_calls(const struct bfz_stack *stack, const char *function, unsigned depth)
+{
+    unsigned count = 0;
+    for (unsigned i = 0; i < BFZ_MIN(stack->count, depth); i++) {
+        if (strcmp(stack->frames[i].function, function) == 0)
+            count++;
+    }
+    return count;
+}
+
+/* Where runaway recursion ends is chance, so it is named after the first by name of the functions that recur. */
+static const char *recurring_function(const struct bfz_stack *stack)
+{
+    enum { RECURS = 5 };
+    const char *found = NULL;
+    if (stack->count < BFZ_MOST_FRAMES)
+        return NULL;
+    for (unsigned i = 0; i < stack->count; i++) {
+        const char *function = stack->frames[i].function;
+        if (count_calls(stack, function, stack->count) >= RECURS && (!found || strcmp(function, found) < 0))
+            found = function;
+    }
+    return found;
+}
+
+/* The key is the innermost location and its caller, so that defects which end in one helper stay apart. */
+void bfz_symptom_add_stack(struct bfz_symptom *symptom, const char *family, const struct bfz_stack *stack)
+{
+    if (stack->count == 0)
+        return;
+    const char *function = recurring_function(stack);
+    const char *location = "";
+    const char *caller = "";
+    if (!function) {
+        function = stack->frames[0].function;
+        /* Where in its loop a hang is caught is chance. */
+        if (symptom->kind != BFZ_FINDING_HANG)
+            location = stack->frames[0].location;
+        if (stack->count > 1 && !stack->is_smashed)
+            caller = stack->frames[1].function;
+    }
+    symptom->is_located = true;
+    symptom->stack = *stack;
+    snprintf(symptom->function, sizeof symptom->function, "%s", function);
+    snprintf(symptom->key, sizeof symptom->key, "%.100s|%.127s|%.95s|%.127s", family, function, location, caller);
+    size_t what_length = BFZ_MIN(strlen(symptom->signature), 150);
+    snprintf(symptom->signature + what_length, sizeof symptom->signature - what_length, " in %.127s", function);
+    snprintf(symptom->detail, sizeof symptom->detail, "%.48s%s%s%.40s", location, *location && *caller ? ", " : "",
+             *caller ? "from " : "", caller);
+}
+
+void bfz_symptom_list_stack(struct bfz_symptom *symptom)
+{
+    struct bfz_buffer *output = &symptom->output;
+    const struct bfz_stack *stack = &symptom->stack;
+    if (stack->count && output->length && output->data[output->length - 1] != '\n')
+        bfz_buffer_add_byte(output, '\n');
+    for (unsigned i = 0; i < BFZ_MIN(stack->count, TOP_FRAMES); i++)
+        bfz_buffer_printf(output, "[stack] #%u %s at %s\n", i, stack->frames[i].function, stack->frames[i].location);
+}
+
+void bfz_symptom_locate(struct bfz_symptom *symptom, const struct bfz_protocol *protocol,
+                        const struct bfz_case *test_case)
+{
+    struct bfz_buffer text = {0};
+    uint32_t node = 0;
+    if (symptom->is_located)
+        return;
+    for (uint32_t i = 0; i < test_case->edit_count; i++) {
+        if (!bfz_edit_changes_session(test_case->edits[i].op))
+            node = test_case->edits[i].node;
+    }
+    bfz_buffer_printf(&text, "%s after ", symptom->signature);
+    bfz_name_write(bfz_path_request(protocol, test_case->path)->nodes, node, &text);
+    set_name(symptom, bfz_buffer_text(&text));
+    symptom->is_located = true;
+    bfz_buffer_release(&text);
+}
+
+static bool is_called_from(const struct bfz_symptom *inner, const struct bfz_symptom *outer)
+{
+    return count_calls(&inner->stack, outer->function, TOP_FRAMES) > 0;
+}
+
+bool bfz_symptom_matches(const struct bfz_symptom *a, const struct bfz_symptom *b)
+{
+    if (a->scope != b->scope || a->kind != b->kind)
+        return false;
+    if (strcmp(a->key, b->key) == 0)
+        return true;
+    /* A busy loop may be caught in itself, or in what it calls. */
+    return a->kind == BFZ_FINDING_HANG && (is_called_from(a, b) || is_called_from(b, a));
+}

@@ -1,0 +1,43 @@
+/* One appearance of a defect, and the name by which it is known again. */
+#ifndef BFZ_ORACLE_SYMPTOM_H
+#define BFZ_ORACLE_SYMPTOM_H
+
+#include "platform/stack.h"
+#include "record/finding.h"
+
+enum bfz_symptom_scope {
+    BFZ_NO_SYMPTOM,
+    BFZ_IN_REPLY,  /* one case shows it, and the target lives on */
+    BFZ_OF_TARGET, /* the target is down after it */
+};
+
+/* All zeros is none. */
+struct bfz_symptom {
+    enum bfz_symptom_scope scope;
+    enum bfz_finding_kind kind;
+    bool is_located; /* its key tells defects apart without knowing the case */
+    char signature[320];
+    char key[512];
+    char detail[100];   /* sets it apart from another finding with its signature */
+    char function[128]; /* that names it, or "" */
+    struct bfz_stack stack;
+    struct bfz_buffer output;
+};
+
+/* Makes it none, and keeps its memory. */
+void bfz_symptom_clear(struct bfz_symptom *symptom);
+void bfz_symptom_release(struct bfz_symptom *symptom);
+/* Names it `what`, and no more. Its output stays. */
+void bfz_symptom_set(struct bfz_symptom *symptom, enum bfz_symptom_scope scope, enum bfz_finding_kind kind,
+                     const char *what);
+/* Names it after a stack too, unless that is empty. Symptoms of one `family` at one spot are one defect. */
+void bfz_symptom_add_stack(struct bfz_symptom *symptom, const char *family, const struct bfz_stack *stack);
+/* Adds the top of its stack to its output. */
+void bfz_symptom_list_stack(struct bfz_symptom *symptom);
+/* Names a symptom that has no stack after the request and field of its case. */
+void bfz_symptom_locate(struct bfz_symptom *symptom, const struct bfz_protocol *protocol,
+                        const struct bfz_case *test_case);
+/* Whether two can be the same defect. */
+bool bfz_symptom_matches(const struct bfz_symptom *a, const struct bfz_symptom *b);
+
+#endif

@@ -1,0 +1,56 @@
+/* What is known of a target's processes and threads. The event loop's thread shares it with the tracer's, and with
+ * the one that reads its output. */
+#ifndef BFZ_PLATFORM_LINUX_PROCESS_TREE_H
+#define BFZ_PLATFORM_LINUX_PROCESS_TREE_H
+
+#include <pthread.h>
+#include <stdatomic.h>
+
+#include "platform/linux/proc.h"
+#include "platform/process.h"
+#include "platform/tail.h"
+#include "platform/threads.h"
+
+struct bfz_tracee {
+    pid_t thread;
+    int signal;                                 /* the last that it was given */
+    struct bfz_activity when_well, before, now; /* for stuck.c */
+};
+
+enum bfz_tree_stage {
+    BFZ_TREE_LAUNCHING, /* `root` is not known yet */
+    BFZ_TREE_UNLAUNCHED,
+    BFZ_TREE_STARTING,
+    BFZ_TREE_READY,
+    BFZ_TREE_STOPPING,
+};
+
+struct bfz_process {
+    struct bfz_process_plan plan;
+    int input[2], output[2]; /* the target's ends are input[0] and output[1] */
+    int wakeup, quit;        /* eventfds, for the event loop and for the reader */
+    struct bfz_watch *watch;
+    struct bfz_thread tracer, reader;
+    bool has_tracer, has_reader;
+    atomic_bool has_new_fault, has_ended;
+
+    pthread_mutex_t lock; /* over all that follows */
+    pthread_cond_t changed;
+    enum bfz_tree_stage stage;
+    pid_t root;
+    int exit_status;
+    bool is_traced, is_root_gone;
+    struct bfz_buffer tracees; /* struct bfz_tracee, the oldest first */
+    struct bfz_fault fault;
+    pid_t sampled; /* a thread whose stack is wanted in `sample` */
+    struct bfz_stack sample;
+    struct bfz_tail tail;
+};
+
+/* These two need the lock held. Only the first fault counts, but any replaces a sanitizer's, which says less. */
+bool bfz_tree_takes_faults(const struct bfz_process *process);
+void bfz_tree_note_fault(struct bfz_process *process, const struct bfz_fault *fault);
+/* Appends a pid_t for each of its threads, the oldest first. */
+void bfz_tree_list_threads(struct bfz_process *process, struct bfz_buffer *out);
+
+#endif

@@ -1,0 +1,32 @@
+/* Sends a series of cases one after another, and sees what comes of it. Triage and `replay` are made of this. */
+#ifndef BFZ_SUPERVISOR_TRIAL_H
+#define BFZ_SUPERVISOR_TRIAL_H
+
+#include "harness/harness.h"
+#include "oracle/symptom.h"
+
+struct bfz_trial {
+    size_t count;
+    /* Fills in the task at one index of the series. `room` is for its case. */
+    void (*task_at)(void *context, size_t index, struct bfz_task *task, struct bfz_case *room);
+    void *context;
+    bool watches_target, watches_replies;
+    bool is_stepwise; /* the target is examined after every case, and not only when one gives cause */
+    enum bfz_depth depth;
+    uint64_t linger_ms;           /* how long a late fault is waited for */
+    struct bfz_buffer *dialogues; /* struct bfz_dialogue: gets them, unless it is NULL */
+};
+
+/* Its owner releases the symptom. */
+struct bfz_trial_result {
+    struct bfz_symptom symptom;
+    size_t sent;     /* up to the last case that reached the target */
+    bool is_delayed; /* that one was over before the symptom came */
+    int64_t late_us; /* from its end to the symptom */
+    int64_t span_us; /* from the start of the first */
+};
+
+/* True if there is a symptom. The target must be up. */
+bool bfz_trial_run(struct bfz_harness *harness, const struct bfz_trial *trial, struct bfz_trial_result *result);
+
+#endif

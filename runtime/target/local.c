@@ -1,0 +1,80 @@
+#include "target/local.h"
+
+bool bfz_local_launch(struct bfz_local *local, const struct bfz_target_setup *setup, const char *command)
+{
+    struct bfz_process_plan plan = {.command = command,
+                                    .may_end = setup->ends_after_case,
+                                    .coverage = setup->coverage,
+                                    .loop = setup->loop,
+                                    .on_change = setup->on_event,
+                                    .context = setup->context};
+    bfz_local_stop(local);
+    bfz_buffer_release(&local->output);
+    local->process = bfz_process_start(&plan, setup->error);
+    local->stage = local->process ? BFZ_LOCAL_RUNNING : BFZ_LOCAL_IDLE;
+    return local->process != NULL;
+}
+
+void bfz_local_stop(void *own)
+{
+    struct bfz_local *local = own;
+    if (!local->process)
+        return;
+    bfz_process_stop(local->process, &local->fault, &local->output);
+    local->process = NULL;
+    local->stage = BFZ_LOCAL_OUTPUT_DUE;
+}
+
+static bool tell_fault(const struct bfz_local *local, struct bfz_target_event *event)
+{
+    *event = (struct bfz_target_event){BFZ_EVENT_FAULT, .fault = &local->fault};
+    return local->fault.kind != BFZ_FAULT_NONE;
+}
+
+/* The end is read first and told last, so that nobody hears of it before the fault that caused it. */
+static bool next_while_running(struct bfz_local *local, struct bfz_target_event *event)
+{
+    int exit_status;
+    bool has_ended = bfz_process_has_ended(local->process, &exit_status);
+    if (bfz_process_take_fault(local->process, &local->fault))
+        return tell_fault(local, event);
+    if (!has_ended || local->stage == BFZ_LOCAL_EXITED)
+        return false;
+    local->stage = BFZ_LOCAL_EXITED;
+    *event = (struct bfz_target_event){BFZ_EVENT_EXIT, .exit_status = exit_status};
+    return true;
+}
+
+bool bfz_local_next_event(void *own, struct bfz_target_event *event)
+{
+    struct bfz_local *local = own;
+    switch (local->stage) {
+    case BFZ_LOCAL_RUNNING:
+    case BFZ_LOCAL_EXITED:
+        return next_while_running(local, event);
+    case BFZ_LOCAL_OUTPUT_DUE:
+        local->stage = BFZ_LOCAL_FAULT_DUE;
+        *event = (struct bfz_target_event){BFZ_EVENT_OUTPUT, .output = bfz_buffer_bytes(&local->output)};
+        return true;
+    case BFZ_LOCAL_FAULT_DUE:
+        local->stage = BFZ_LOCAL_IDLE;
+        bfz_buffer_release(&local->output);
+        return tell_fault(local, event);
+    case BFZ_LOCAL_IDLE:
+        break;
+    }
+    return false;
+}
+
+size_t bfz_local_count_at_rest(void *own, int64_t patience_us)
+{
+    const struct bfz_local *local = own;
+    return local->process ? bfz_process_count_at_rest(local->process, patience_us) : 0;
+}
+
+void bfz_local_read_constants(void *own, struct bfz_buffer *out)
+{
+    const struct bfz_local *local = own;
+    if (local->process)
+        bfz_process_read_constants(local->process, out);
+}

@@ -1,0 +1,40 @@
+/* A program that we start for each case: a client, a reader of files, or a server that ends after one client. */
+#include "core/basics/text.h"
+#include "target/local.h"
+
+static bool fits(const struct bfz_target_setup *setup)
+{
+    return setup->command && setup->ends_after_case;
+}
+
+static bool begin_case(void *own, const struct bfz_target_setup *setup, const char *file)
+{
+    struct bfz_buffer word = {0};
+    struct bfz_buffer command = {0};
+    bfz_text_shell_word(&word, bfz_bytes_from_text(file ? file : ""));
+    bfz_text_fill_in(&command, setup->command, "{file}", bfz_buffer_text(&word));
+    const char *text = bfz_buffer_text(&command);
+    bool is_started =
+        word.failed || command.failed ? bfz_fail_memory(setup->error) : bfz_local_launch(own, setup, text);
+    bfz_buffer_release(&word);
+    bfz_buffer_release(&command);
+    return is_started;
+}
+
+static void end_case(void *own)
+{
+    const struct bfz_local *local = own;
+    if (local->process)
+        bfz_process_declare_hang(local->process);
+}
+
+const struct bfz_target_ops bfz_target_per_case = {
+    .size = sizeof(struct bfz_local),
+    .fits = fits,
+    .stop = bfz_local_stop,
+    .begin_case = begin_case,
+    .end_case = end_case,
+    .next_event = bfz_local_next_event,
+    .count_at_rest = bfz_local_count_at_rest,
+    .read_constants = bfz_local_read_constants,
+};

@@ -1,0 +1,45 @@
+/* A server that we start, and that lasts for many cases. */
+#include "target/local.h"
+
+static bool fits(const struct bfz_target_setup *setup)
+{
+    return setup->command && !setup->ends_after_case;
+}
+
+static bool start(void *own, const struct bfz_target_setup *setup)
+{
+    return bfz_local_launch(own, setup, setup->command);
+}
+
+static struct bfz_process *process_of(const struct bfz_local *local)
+{
+    return local->process;
+}
+
+static void set_ready(void *own)
+{
+    bfz_process_set_ready(process_of(own));
+}
+
+static void sample(void *own, struct bfz_stack *stack)
+{
+    bfz_process_sample(process_of(own), stack);
+}
+
+static const char *blind_spot(void *own)
+{
+    return bfz_process_blind_spot(process_of(own));
+}
+
+const struct bfz_target_ops bfz_target_server = {
+    .size = sizeof(struct bfz_local),
+    .fits = fits,
+    .start = start,
+    .set_ready = set_ready,
+    .stop = bfz_local_stop,
+    .next_event = bfz_local_next_event,
+    .sample = sample,
+    .count_at_rest = bfz_local_count_at_rest,
+    .read_constants = bfz_local_read_constants,
+    .blind_spot = blind_spot,
+};

@@ -1,0 +1,54 @@
+/* The findings of a run so far, which its instances share. */
+#ifndef BFZ_TRIAGE_FINDINGS_H
+#define BFZ_TRIAGE_FINDINGS_H
+
+#include "oracle/symptom.h"
+#include "record/recorder.h"
+
+struct bfz_listed_finding {
+    struct bfz_finding finding;
+    unsigned triages;
+    bool is_unsaved;
+    bool is_in_triage; /* it may be half rewritten, and another instance that meets it waits for the result */
+};
+
+/* All zeros but for the first three members is empty. */
+struct bfz_findings {
+    const struct bfz_protocol *protocol;
+    struct bfz_recorder *recorder;
+    struct bfz_error *error;
+    struct bfz_buffer list; /* struct bfz_listed_finding * */
+    uint32_t last_id;
+    bool has_news; /* this command has announced one */
+};
+
+/* Takes those of a record that is resumed. */
+void bfz_findings_load(struct bfz_findings *findings, struct bfz_store *store);
+void bfz_findings_release(struct bfz_findings *findings);
+size_t bfz_findings_count(const struct bfz_findings *findings);
+
+/* These return NULL if there is none. */
+struct bfz_listed_finding *bfz_findings_find(const struct bfz_findings *findings, const char *key);
+struct bfz_listed_finding *bfz_findings_by_id(const struct bfz_findings *findings, uint32_t id);
+/* A new finding that is seen once. NULL when memory runs out. */
+struct bfz_listed_finding *bfz_findings_add(struct bfz_findings *findings);
+/* Takes it out of the record too. */
+void bfz_findings_remove(struct bfz_findings *findings, struct bfz_listed_finding *listed);
+
+/* Gives it the symptom's key, signature and output, and the case as its own. */
+void bfz_findings_describe(struct bfz_findings *findings, struct bfz_listed_finding *listed,
+                           const struct bfz_symptom *symptom, const struct bfz_case *test_case);
+/* Names a finding without a stack after its case. Returns the finding that it turns out to be; if that is another, this
+ * one is merged into it. */
+struct bfz_listed_finding *bfz_findings_group(struct bfz_findings *findings, struct bfz_listed_finding *listed,
+                                              const struct bfz_symptom *symptom, const struct bfz_case *test_case);
+
+/* `durably` waits for the disk. */
+void bfz_findings_save(struct bfz_findings *findings, struct bfz_listed_finding *listed, bool durably);
+/* Saves those that have changed, but for any in triage. */
+void bfz_findings_save_changed(struct bfz_findings *findings);
+
+/* Adds to its note. */
+void bfz_finding_note(struct bfz_finding *finding, const char *format, ...) BFZ_PRINTF(2);
+
+#endif
