@@ -1,4 +1,5 @@
-/* Reads the constants of the program that counts coverage. */
+#include "platform/linux/constants.h"
+
 #include <fcntl.h>
 #include <stdio.h>
 #include <unistd.h>
@@ -22,7 +23,7 @@ static struct bfz_bytes constants_of(Elf *program)
     return bfz_bytes_of(NULL, 0);
 }
 
-void bfz_process_read_constants(struct bfz_process *process, struct bfz_buffer *out)
+void bfz_constants_read(struct bfz_process *process, struct bfz_buffer *out)
 {
     struct bfz_buffer threads = {0};
     bfz_tree_list_threads(process, &threads);
@@ -45,7 +46,7 @@ void bfz_process_read_constants(struct bfz_process *process, struct bfz_buffer *
     bfz_buffer_release(&threads);
 }
 #else
-void bfz_process_read_constants(struct bfz_process *process, struct bfz_buffer *out)
+void bfz_constants_read(struct bfz_process *process, struct bfz_buffer *out)
 {
     (void)process, (void)out;
 }

@@ -8,6 +8,7 @@
 #include <sys/eventfd.h>
 #include <unistd.h>
 
+#include "platform/linux/constants.h"
 #include "platform/linux/launch.h"
 #include "platform/linux/output.h"
 #include "platform/linux/process_tree.h"
@@ -163,4 +164,19 @@ const char *bfz_process_blind_spot(const struct bfz_process *process)
     if (!bfz_stack_can_unwind())
         return "this fuzzer was built without libdw, so only a sanitizer can give stacks";
     return NULL;
+}
+
+size_t bfz_process_count_at_rest(struct bfz_process *process, int64_t patience_us)
+{
+    return bfz_tree_count_at_rest(process, patience_us);
+}
+
+void bfz_process_sample(struct bfz_process *process, struct bfz_stack *stack)
+{
+    bfz_stuck_sample(process, stack);
+}
+
+void bfz_process_read_constants(struct bfz_process *process, struct bfz_buffer *out)
+{
+    bfz_constants_read(process, out);
 }

@@ -49,7 +49,7 @@ static size_t count_at_rest(struct bfz_process *process)
     return 0;
 }
 
-size_t bfz_process_count_at_rest(struct bfz_process *process, int64_t patience_us)
+size_t bfz_tree_count_at_rest(struct bfz_process *process, int64_t patience_us)
 {
     int64_t until_us = bfz_now_us() + patience_us;
     size_t count = count_at_rest(process);

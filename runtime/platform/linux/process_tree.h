@@ -52,5 +52,7 @@ bool bfz_tree_takes_faults(const struct bfz_process *process);
 void bfz_tree_note_fault(struct bfz_process *process, const struct bfz_fault *fault);
 /* Appends a pid_t for each of its threads, the oldest first. */
 void bfz_tree_list_threads(struct bfz_process *process, struct bfz_buffer *out);
+/* As bfz_process_count_at_rest. */
+size_t bfz_tree_count_at_rest(struct bfz_process *process, int64_t patience_us);
 
 #endif

@@ -32,7 +32,7 @@ void bfz_stuck_note_health(struct bfz_process *process)
     enum { REST_US = 2000 };
     if (!has_several_threads(process))
         return;
-    bfz_process_count_at_rest(process, REST_US);
+    bfz_tree_count_at_rest(process, REST_US);
     pthread_mutex_lock(&process->lock);
     BFZ_EACH (struct bfz_tracee, tracee, process->tracees)
         tracee->when_well = bfz_proc_activity(tracee->thread);
@@ -113,7 +113,7 @@ static void keep_shared(struct bfz_stack *stack, const struct bfz_stack *other)
     }
 }
 
-void bfz_process_sample(struct bfz_process *process, struct bfz_stack *stack)
+void bfz_stuck_sample(struct bfz_process *process, struct bfz_stack *stack)
 {
     enum { LOOKS = 8, RUN_BETWEEN_US = 300 };
     *stack = (struct bfz_stack){0};

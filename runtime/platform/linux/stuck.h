@@ -6,5 +6,7 @@
 
 /* Remembers what its threads do while it is well. */
 void bfz_stuck_note_health(struct bfz_process *process);
+/* As bfz_process_sample. */
+void bfz_stuck_sample(struct bfz_process *process, struct bfz_stack *stack);
 
 #endif
