@@ -7,6 +7,7 @@ endif()
 
 add_subdirectory(bench)
 add_subdirectory(fuzz)
+add_subdirectory(sim)
 
 add_library(failing MODULE shim/failing.c)
 target_link_libraries(failing PRIVATE ${CMAKE_DL_LIBS})

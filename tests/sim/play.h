@@ -1,0 +1,22 @@
+/* Runs the real campaign through a scenario. */
+#ifndef BFZ_TESTS_SIM_PLAY_H
+#define BFZ_TESTS_SIM_PLAY_H
+
+#include "core/cases/sequence.h"
+#include "device.h"
+#include "record/state.h"
+
+struct sim_outcome {
+    struct sim_scenario scenario;
+    struct sim_truth truth;
+    struct bfz_store *store; /* for the caller to close */
+    struct bfz_error error;
+    enum bfz_run_state state;
+    unsigned times_recorded[SIM_CASES]; /* not counting amendments */
+    int64_t longest_run_us;
+    int64_t ended_us;
+};
+
+void sim_play(const struct bfz_sequence *sequence, uint64_t seed, struct sim_outcome *outcome);
+
+#endif
