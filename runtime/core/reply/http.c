@@ -5,119 +5,288 @@
 
 #include "core/basics/integer.h"
 
+enum dialect { HTTP, RTSP, SIP, DIALECT_COUNT };
+
+static const char *const version_prefixes[DIALECT_COUNT] = {[HTTP] = "HTTP/", [RTSP] = "RTSP/", [SIP] = "SIP/"};
+
+/* What a response's head says about its body. */
 struct head {
-    unsigned status;
-    bool chunked, sized;
+    enum dialect dialect;
+    uint64_t status;
+    enum { NO_CODING, CHUNKED_LAST, OTHER_LAST } coding;
+    enum { NO_LENGTH, VALID_LENGTH, INVALID_LENGTH } length_field;
     uint64_t body_length;
 };
 
-/* Takes a line from `at`, without its line end. */
-static bool take_line(struct bfz_bytes bytes, size_t *at, struct bfz_bytes *line)
+enum framing { NO_BODY, SIZED, CHUNKED, UNTIL_END, UNFRAMED };
+
+/* BROKEN input has no end that could be found. */
+enum progress { WHOLE, PARTIAL, BROKEN };
+
+struct input {
+    struct bfz_bytes bytes;
+    size_t at;
+    size_t needed; /* after PARTIAL, a length below which it stays so */
+};
+
+static struct bfz_bytes rest_of(const struct input *input)
 {
-    struct bfz_bytes rest = bfz_bytes_slice(bytes, *at, SIZE_MAX);
-    size_t length = bfz_bytes_find(rest, bfz_bytes_from_text("\n"));
-    if (length >= rest.length)
+    return bfz_bytes_slice(input->bytes, input->at, SIZE_MAX);
+}
+
+static bool take_bytes(struct input *input, uint64_t count)
+{
+    if (count > input->bytes.length - input->at) {
+        input->needed = (size_t)BFZ_MIN(bfz_count_add(input->at, count), SIZE_MAX);
         return false;
-    *at += length + 1;
-    *line = bfz_bytes_of(rest.data, length - (length > 0 && rest.data[length - 1] == '\r'));
+    }
+    input->at += (size_t)count;
     return true;
 }
 
-static bool leading_number(struct bfz_bytes text, enum bfz_format format, uint64_t *out)
+/* The line comes without its line end. */
+static bool take_line(struct input *input, struct bfz_bytes *line)
 {
-    while (text.length && isblank(text.data[0]))
-        text = bfz_bytes_slice(text, 1, SIZE_MAX);
-    struct bfz_number number = {0};
-    size_t length;
-    bool read = bfz_integer_read(&(struct bfz_node){.format = format}, text, true, &number, &length) == BFZ_READ_DONE;
-    *out = number.bits;
-    return read;
-}
-
-static bool is_header(struct bfz_bytes line, const char *name, struct bfz_bytes *value)
-{
-    *value = bfz_bytes_slice(line, strlen(name), SIZE_MAX);
-    return line.length >= strlen(name) && strncasecmp((const char *)line.data, name, strlen(name)) == 0;
-}
-
-static bool ends_in_chunked(struct bfz_bytes value)
-{
-    while (value.length && isblank(value.data[value.length - 1]))
-        value.length--;
-    size_t length = strlen("chunked");
-    return value.length >= length &&
-           strncasecmp((const char *)value.data + value.length - length, "chunked", length) == 0;
-}
-
-static bool take_head(struct bfz_bytes bytes, size_t *at, struct head *head)
-{
-    struct bfz_bytes line;
-    struct bfz_bytes value;
-    uint64_t status = 0;
-    if (!take_line(bytes, at, &line))
+    struct bfz_bytes rest = rest_of(input);
+    size_t length = bfz_bytes_find(rest, bfz_bytes_from_text("\n"));
+    if (length == BFZ_NOT_FOUND)
         return false;
-    leading_number(bfz_bytes_slice(line, strlen("HTTP/1.1"), SIZE_MAX), BFZ_DECIMAL, &status);
-    *head = (struct head){.status = (unsigned)status};
-    while (take_line(bytes, at, &line)) {
+    input->at += length + 1;
+    if (length > 0 && rest.data[length - 1] == '\r')
+        length--;
+    *line = bfz_bytes_of(rest.data, length);
+    return true;
+}
+
+static struct bfz_bytes trim(struct bfz_bytes text)
+{
+    while (text.length && isspace(text.data[text.length - 1]))
+        text.length--;
+    while (text.length && isspace(text.data[0]))
+        text = bfz_bytes_slice(text, 1, SIZE_MAX);
+    return text;
+}
+
+/* Returns what comes before the first `separator`, trimmed, and leaves what follows in `rest`. */
+static struct bfz_bytes take_until(struct bfz_bytes *rest, const char *separator)
+{
+    struct bfz_bytes taken = bfz_bytes_slice(*rest, 0, bfz_bytes_find(*rest, bfz_bytes_from_text(separator)));
+    *rest = bfz_bytes_slice(*rest, taken.length + strlen(separator), SIZE_MAX);
+    return trim(taken);
+}
+
+static bool is_word(struct bfz_bytes text, const char *word)
+{
+    return text.length == strlen(word) && strncasecmp((const char *)text.data, word, text.length) == 0;
+}
+
+/* Reads the digits that `text` starts with, and returns how many there are: 0 too if their number is too large. */
+static size_t read_number(struct bfz_bytes text, enum bfz_format format, uint64_t *out)
+{
+    struct bfz_number number = {0};
+    size_t length = 0;
+    if (bfz_integer_read(&(struct bfz_node){.format = format}, text, true, &number, &length) != BFZ_READ_DONE)
+        return 0;
+    *out = number.bits;
+    return length;
+}
+
+/* A length may be repeated, in a list or in several fields, as long as it is the same each time. */
+static void note_length(struct head *head, struct bfz_bytes list)
+{
+    do {
+        struct bfz_bytes digits = take_until(&list, ",");
+        uint64_t length = 0;
+        bool is_number = digits.length > 0 && read_number(digits, BFZ_DECIMAL, &length) == digits.length;
+        bool agrees = head->length_field == VALID_LENGTH && length == head->body_length;
+        head->length_field = is_number && (head->length_field == NO_LENGTH || agrees) ? VALID_LENGTH : INVALID_LENGTH;
+        head->body_length = length;
+    } while (list.length);
+}
+
+static void note_codings(struct head *head, struct bfz_bytes list)
+{
+    if (head->coding == NO_CODING)
+        head->coding = OTHER_LAST;
+    while (list.length) {
+        struct bfz_bytes coding = take_until(&list, ",");
+        if (coding.length)
+            head->coding = is_word(take_until(&coding, ";"), "chunked") ? CHUNKED_LAST : OTHER_LAST;
+    }
+}
+
+static void note_field(struct head *head, struct bfz_bytes field)
+{
+    size_t colon = bfz_bytes_find(field, bfz_bytes_from_text(":"));
+    if (colon == BFZ_NOT_FOUND)
+        return;
+    struct bfz_bytes name = trim(bfz_bytes_slice(field, 0, colon));
+    struct bfz_bytes value = bfz_bytes_slice(field, colon + 1, SIZE_MAX);
+    if (is_word(name, "Content-Length") || (head->dialect == SIP && is_word(name, "l")))
+        note_length(head, value);
+    else if (head->dialect == HTTP && is_word(name, "Transfer-Encoding"))
+        note_codings(head, value);
+}
+
+/* Up to and with the empty line. A line that starts with white space goes on with the field before it. */
+static bool take_fields(struct input *input, struct head *head)
+{
+    struct bfz_bytes field = {0};
+    struct bfz_bytes line;
+    while (take_line(input, &line)) {
+        if (field.length && line.length && isblank(line.data[0])) {
+            field.length = (size_t)(line.data + line.length - field.data);
+            continue;
+        }
+        note_field(head, field);
         if (line.length == 0)
             return true;
-        if (is_header(line, "content-length:", &value))
-            head->sized = leading_number(value, BFZ_DECIMAL, &head->body_length);
-        else if (is_header(line, "transfer-encoding:", &value))
-            head->chunked = ends_in_chunked(value);
+        field = line;
     }
     return false;
 }
 
-static bool take_chunks(struct bfz_bytes bytes, size_t *at, size_t *needed)
+/* False if `start` cannot be, or grow into, the start of a status line. */
+static bool find_dialect(struct bfz_bytes start, enum dialect *out)
 {
-    struct bfz_bytes line;
-    for (uint64_t size = 1; size > 0;) {
-        if (!take_line(bytes, at, &line))
-            return false;
-        if (!leading_number(line, BFZ_HEX, &size)) {
-            *at = bytes.length;
+    for (enum dialect dialect = HTTP; dialect < DIALECT_COUNT; dialect++) {
+        size_t length = BFZ_MIN(start.length, strlen(version_prefixes[dialect]));
+        if (strncasecmp((const char *)start.data, version_prefixes[dialect], length) == 0) {
+            *out = dialect;
             return true;
         }
-        if (size > bytes.length - *at) {
-            *needed = (size_t)BFZ_MIN(bfz_count_add(*at, size), SIZE_MAX);
-            return false;
-        }
-        *at += size;
-        if (size > 0 && !take_line(bytes, at, &line))
-            return false;
-    }
-    while (take_line(bytes, at, &line)) {
-        if (line.length == 0)
-            return true;
     }
     return false;
+}
+
+static enum progress take_head(struct input *input, struct head *head)
+{
+    struct bfz_bytes line;
+    *head = (struct head){0};
+    if (input->at == input->bytes.length)
+        return PARTIAL;
+    if (!find_dialect(rest_of(input), &head->dialect))
+        return BROKEN;
+    if (!take_line(input, &line))
+        return PARTIAL;
+    take_until(&line, " ");
+    read_number(trim(line), BFZ_DECIMAL, &head->status);
+    return take_fields(input, head) ? WHOLE : PARTIAL;
+}
+
+static struct bfz_bytes request_line(struct bfz_bytes request)
+{
+    request = trim(request);
+    return take_until(&request, "\n");
+}
+
+/* Passes what may come between responses: line ends, and RTSP's interleaved packets (RFC 2326, section 10.12). */
+static bool take_filler(struct input *input, struct bfz_bytes request)
+{
+    enum { PACKET_HEADER_BYTES = 4 };
+    while (input->at < input->bytes.length) {
+        const uint8_t *next = input->bytes.data + input->at;
+        if (*next == '\r' || *next == '\n') {
+            input->at++;
+            continue;
+        }
+        if (*next != '$' || bfz_bytes_find(request_line(request), bfz_bytes_from_text(" RTSP/")) == BFZ_NOT_FOUND)
+            break;
+        if (!take_bytes(input, PACKET_HEADER_BYTES) ||
+            !take_bytes(input, bfz_get_big_endian(bfz_bytes_of(next + 2, 2))))
+            return false;
+    }
+    return true;
+}
+
+/* Whether another response to the same request follows. After HTTP's 101 another protocol does. */
+static bool is_interim(const struct head *head)
+{
+    return head->status / 100 == 1 && !(head->dialect == HTTP && head->status == 101);
+}
+
+/* Whether it ends with its head, whatever its fields say. No SIP response does. */
+static bool cannot_have_body(const struct head *head, struct bfz_bytes request)
+{
+    if (head->dialect == SIP)
+        return false;
+    if (head->status / 100 == 1 || head->status == 204 || head->status == 304)
+        return true;
+    if (head->dialect != HTTP)
+        return false;
+    struct bfz_bytes line = request_line(request);
+    bool opens_tunnel = head->status / 100 == 2 && bfz_bytes_start_with(line, "CONNECT ");
+    return opens_tunnel || bfz_bytes_start_with(line, "HEAD ");
+}
+
+/* The rules of RFC 9112, section 6.3, in their order of precedence. */
+static enum framing framing_of(const struct head *head, struct bfz_bytes request)
+{
+    if (cannot_have_body(head, request))
+        return NO_BODY;
+    if (head->coding != NO_CODING)
+        return head->coding == CHUNKED_LAST ? CHUNKED : UNTIL_END;
+    if (head->length_field != NO_LENGTH)
+        return head->length_field == VALID_LENGTH ? SIZED : UNFRAMED;
+    return head->dialect == HTTP ? UNTIL_END : NO_BODY;
+}
+
+static enum progress take_chunks(struct input *input)
+{
+    struct bfz_bytes line;
+    for (;;) {
+        uint64_t size = 0;
+        if (!take_line(input, &line))
+            return PARTIAL;
+        if (read_number(trim(line), BFZ_HEX, &size) == 0)
+            return BROKEN;
+        if (size == 0)
+            break;
+        if (!take_bytes(input, size) || !take_line(input, &line))
+            return PARTIAL;
+    }
+    struct head trailer = {0};
+    return take_fields(input, &trailer) ? WHOLE : PARTIAL;
+}
+
+static enum progress take_body(struct input *input, const struct head *head, const struct bfz_arrival *arrival)
+{
+    switch (framing_of(head, arrival->request)) {
+    case NO_BODY:
+        return WHOLE;
+    case SIZED:
+        return take_bytes(input, head->body_length) ? WHOLE : PARTIAL;
+    case CHUNKED:
+        return take_chunks(input);
+    case UNTIL_END:
+        input->at = input->bytes.length;
+        return arrival->closed || arrival->is_datagram ? WHOLE : PARTIAL;
+    case UNFRAMED:
+        break;
+    }
+    return BROKEN;
+}
+
+static enum progress take_responses(struct input *input, const struct bfz_arrival *arrival)
+{
+    for (;;) {
+        struct head head;
+        if (!take_filler(input, arrival->request))
+            return PARTIAL;
+        enum progress progress = take_head(input, &head);
+        if (progress == WHOLE)
+            progress = take_body(input, &head, arrival);
+        if (progress != WHOLE || !is_interim(&head))
+            return progress;
+    }
 }
 
 bool bfz_http_frame(const struct bfz_arrival *arrival, size_t *length, size_t *needed)
 {
-    struct bfz_bytes bytes = arrival->bytes;
-    struct head head;
-    *length = 0;
-    do {
-        struct bfz_bytes start = bfz_bytes_slice(bytes, *length, strlen("HTTP/"));
-        if (!bfz_bytes_equal(start, bfz_bytes_of("HTTP/", start.length))) {
-            *length = bytes.length;
-            return true;
-        }
-        if (!take_head(bytes, length, &head))
-            return false;
-    } while (head.status / 100 == 1 && head.status != 101);
-
-    if (head.status == 101 || head.status == 204 || head.status == 304 ||
-        bfz_bytes_start_with(arrival->request, "HEAD "))
-        return true;
-    if (head.chunked)
-        return take_chunks(bytes, length, needed);
-    if (!head.sized) {
-        *length = bytes.length;
-        return arrival->closed || arrival->is_datagram;
-    }
-    *needed = *length = (size_t)BFZ_MIN(bfz_count_add(*length, head.body_length), SIZE_MAX);
-    return *length <= bytes.length;
+    struct input input = {.bytes = arrival->bytes, .needed = *needed};
+    enum progress progress = take_responses(&input, arrival);
+    /* The rest of a datagram is never the start of the next reply. */
+    *length = progress == WHOLE && !arrival->is_datagram ? input.at : input.bytes.length;
+    *needed = input.needed;
+    return progress != PARTIAL;
 }

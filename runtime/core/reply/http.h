@@ -1,4 +1,6 @@
-/* Where one HTTP/1 response ends (RFC 9112, section 6.3). What is not HTTP ends with what has come. */
+/* Where a response ends in HTTP/1 (RFC 9112, section 6.3), RTSP (RFC 2326, section 4.4) or SIP (RFC 3261, section
+ * 18.3). Interim responses are part of the final one. What is none of these, or has no valid length, ends with what has
+ * come. */
 #ifndef BFZ_CORE_REPLY_HTTP_H
 #define BFZ_CORE_REPLY_HTTP_H
 
