@@ -145,6 +145,20 @@ static void check_unused(struct bfzc_program *program, const struct statements *
         bfzc_check_fallback(program, statements->single[BFZC_ITEM_REPLY]);
 }
 
+static void refuse_for_no_request(struct bfzc_program *program, const struct bfzc_item *items, const char *name)
+{
+    struct bfzc_context *context = program->context;
+    const struct bfzc_source **sources = context->sources.items;
+    struct bfzc_span span = BFZC_NOWHERE;
+    if (items)
+        span = items->span;
+    else if (program->first_source < context->sources.count)
+        span.source = sources[program->first_source];
+    if (span.source)
+        name = bfzc_base_name(span.source->path);
+    bfzc_error(context, span, "no-request", "'%s' defines no request; write one as request NAME { FIELDS }", name);
+}
+
 void bfzc_check_definition(struct bfzc_program *program, const struct bfzc_item *items, const char *name)
 {
     struct bfzc_context *context = program->context;
@@ -170,8 +184,7 @@ void bfzc_check_definition(struct bfzc_program *program, const struct bfzc_item 
     if (protocol->request_count > 0)
         bfzc_check_session(program, statements.single[BFZC_ITEM_SESSION], statements.single[BFZC_ITEM_PROBE]);
     else if (!context->incomplete)
-        bfzc_error(context, items ? items->span : BFZC_NOWHERE, "no-request",
-                   "'%s' defines no request; write one as request NAME { FIELDS }", name);
+        refuse_for_no_request(program, items, name);
     if (context->error_count == 0)
         check_unused(program, &statements);
     if (program->is_thorough && context->error_count == 0)

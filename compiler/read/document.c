@@ -13,6 +13,7 @@ struct loader {
     const struct bfzc_source *source;
     struct bfz_bytes text; /* what libyaml reads: as long as the source, with everything at the same offset */
     bool is_json;
+    size_t comment; /* the offset of the first comment in JSON, or BFZ_NOT_FOUND */
     yaml_parser_t parser;
     yaml_event_t event;
     struct bfzc_map anchors;
@@ -65,10 +66,39 @@ static uint32_t offset_of(struct loader *loader, yaml_mark_t mark)
     return (uint32_t)loader->offset;
 }
 
-static void refuse(struct loader *loader, uint32_t at, const char *message)
+static void report(struct loader *loader, uint32_t at, const char *message)
 {
     bfzc_error(loader->context, (struct bfzc_span){loader->source, at, at}, "syntax", "%s", message);
     loader->context->incomplete = loader->failed = true;
+}
+
+static const char no_comments[] = "JSON has no comments; put the text in a \"comment\" key";
+
+/* Reports the first thing that is not JSON. False if there is none. */
+static bool report_as_json(struct loader *loader)
+{
+    struct bfz_bytes text = loader->source->text;
+    json_error_t error;
+    json_t *document = json_loadb((const char *)text.data, text.length,
+                                  JSON_DECODE_ANY | JSON_ALLOW_NUL | JSON_DECODE_INT_AS_REAL, &error);
+    bool is_sound = document != NULL;
+    json_decref(document);
+    bfzc_check_memory(loader->context);
+    if (is_sound)
+        return false;
+    uint32_t at = (uint32_t)BFZ_MAX(error.position - 1, 0);
+    if (loader->comment <= at)
+        report(loader, (uint32_t)loader->comment, no_comments);
+    else
+        report(loader, at, error.text);
+    return true;
+}
+
+/* `message` is in YAML's words, so for JSON it is the last resort. */
+static void refuse(struct loader *loader, uint32_t at, const char *message)
+{
+    if (!loader->is_json || !report_as_json(loader))
+        report(loader, at, message);
 }
 
 static bool advance(struct loader *loader)
@@ -157,6 +187,32 @@ static void resolve_keys(struct loader *loader, struct bfzc_datum *mapping)
         merge(loader, mapping, merged);
 }
 
+/* In .bfz `\xff` is one byte. In YAML it is a character, which takes two. `scalar` must be the event in hand. */
+static void warn_of_wide_escape(struct loader *loader, const struct bfzc_datum *scalar)
+{
+    enum { ESCAPE_LENGTH = 4 };
+    const yaml_event_t *event = &loader->event;
+    if (loader->is_json || event->type != YAML_SCALAR_EVENT ||
+        event->data.scalar.style != YAML_DOUBLE_QUOTED_SCALAR_STYLE)
+        return;
+    const char *text = (const char *)loader->text.data;
+    for (uint32_t at = scalar->span.start; at + ESCAPE_LENGTH < scalar->span.end; at++) {
+        if (text[at] != '\\')
+            continue;
+        if (text[at + 1] == 'x' && bfz_hex_digit(text[at + 2]) >= 8) {
+            const char *digits = text + at + 2;
+            bfzc_warning(
+                loader->context, (struct bfzc_span){loader->source, at, at + ESCAPE_LENGTH}, "yaml-escape",
+                "in YAML '\\x%.2s' is a character, which is two bytes in UTF-8; for one byte use a _hex key, or "
+                "single quotes around a pattern; for the character write '\\u00%.2s'",
+                digits, digits);
+            return;
+        }
+        /* An escaped backslash starts no escape. */
+        at++;
+    }
+}
+
 static void load_members(struct loader *loader, struct bfzc_datum *datum, unsigned depth)
 {
     const struct bfzc_datum **end = &datum->first;
@@ -165,9 +221,13 @@ static void load_members(struct loader *loader, struct bfzc_datum *datum, unsign
         struct bfzc_datum *key = datum->shape == BFZC_MAPPING ? load_datum(loader, depth + 1) : NULL;
         if (key && key->shape != BFZC_SCALAR)
             refuse(loader, key->span.start, "a key must be a word");
+        if (key && loader->comment >= key->span.start && loader->comment < key->span.end)
+            report(loader, (uint32_t)loader->comment, no_comments);
         if (key && !advance(loader))
             return;
         struct bfzc_datum *member = load_datum(loader, depth + 1);
+        if (!key || strcmp(bfzc_datum_text(key), "comment") != 0)
+            warn_of_wide_escape(loader, member);
         member->key = key;
         datum->weight += member->weight + (key ? key->weight : 0);
         datum->bytes += member->bytes + (key ? key->bytes : 0);
@@ -193,7 +253,7 @@ static struct bfz_bytes json_string_at(struct loader *loader, struct bfzc_span s
     if (context->arena.failed)
         bfzc_out_of_memory(context);
     if (!is_read)
-        refuse(loader, span.start + (uint32_t)BFZ_MAX(error.position - 1, 0), error.text);
+        report(loader, span.start + (uint32_t)BFZ_MAX(error.position - 1, 0), error.text);
     return text;
 }
 
@@ -274,6 +334,23 @@ static struct bfz_bytes json_as_yaml(struct bfzc_context *context, struct bfz_by
     return bfz_bytes_of(text, json.length);
 }
 
+/* The first line or block comment outside a string, or BFZ_NOT_FOUND. `outline` is from json_as_yaml, which leaves no
+ * escaped quotes. */
+static size_t find_comment(struct bfz_bytes outline)
+{
+    const char *text = (const char *)outline.data;
+    bool in_string = false;
+    for (size_t at = 0; at + 1 < outline.length; at++) {
+        if (text[at] == '"')
+            in_string = !in_string;
+        bool opens = !in_string && text[at] == '/' && (text[at + 1] == '/' || text[at + 1] == '*');
+        bool follows_scheme = at > 1 && text[at - 1] == ':' && text[at - 2] != '"';
+        if (opens && !follows_scheme)
+            return at;
+    }
+    return BFZ_NOT_FOUND;
+}
+
 const struct bfzc_datum *bfzc_document_load(struct bfzc_context *context, const struct bfzc_source *source,
                                             bool is_json)
 {
@@ -283,6 +360,7 @@ const struct bfzc_datum *bfzc_document_load(struct bfzc_context *context, const 
     loader->source = source;
     loader->text = text;
     loader->is_json = is_json;
+    loader->comment = is_json ? find_comment(text) : BFZ_NOT_FOUND;
     if (!yaml_parser_initialize(&loader->parser))
         bfzc_out_of_memory(context);
     bfzc_on_release(context, loader_release, loader);
@@ -299,6 +377,13 @@ const struct bfzc_datum *bfzc_document_load(struct bfzc_context *context, const 
             root = load_datum(loader, 0);
     }
     if (!root && !loader->failed)
-        refuse(loader, 0, "the file is empty");
-    return loader->failed ? NULL : root;
+        report(loader, 0, "the file is empty");
+    if (loader->failed)
+        return NULL;
+    if (loader->comment != BFZ_NOT_FOUND) {
+        uint32_t at = (uint32_t)loader->comment;
+        bfzc_warning(context, (struct bfzc_span){source, at, at + 2}, "json-comment",
+                     "JSON has no comments, so this is read as part of a value; put the text in a \"comment\" key");
+    }
+    return root;
 }

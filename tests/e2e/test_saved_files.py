@@ -64,6 +64,43 @@ class Saved(harness.Test):
             self.assertEqual(self.build(definition, suffix=".json").render(), text.encode())
         self.assertIn("a.json:1:42: error: invalid escape", call(BFZC, "check", self.write("a.json", r'{"requests": [{"name": "r", "fields": ["\q"]}]}'), status=2).stderr)
 
+    def test_json_is_refused_in_its_own_words(self):
+        requests = '"requests": [{"name": "r"}]'
+        for text, says in (("// note\n{%s}", "1:1: error: JSON has no comments"), ('{\n  // it\'s a "note\n  %s}', "2:3: error: JSON has no comments"),
+                           ("{/* note */ %s}", "1:2: error: JSON has no comments"), ("{%s} // note", "1:31: error: JSON has no comments"),
+                           ('{"protocol": "p" %s}', "error: '}' expected"), ("{%s", "error: '}' expected near end of file"),
+                           ('{"protocol": *p, %s}', "1:14: error: invalid token")):
+            errors = call(BFZC, "check", self.write("a.json", text % requests), status=2).stderr
+            self.assertIn(says, errors)
+            self.assertEqual(errors.count("error:"), 1, errors)
+
+    def test_a_comment_that_becomes_part_of_a_json_value_draws_a_warning(self):
+        text = '{"target": "tcp://h:1", "requests": [{"name": "r", "fields": ["\\" // /*", {"kind": "u8", "value": 7%s}]}]}'
+        self.assertEqual(call(BFZC, "check", self.write("a.json", text % "")).stderr, "")
+        self.assertIn("warning: JSON has no comments", call(BFZC, "check", self.write("a.json", text % " // note\n")).stderr)
+
+    def test_a_yaml_escape_that_is_not_one_byte_draws_a_warning(self):
+        def warnings(keys):
+            return call(BFZC, "check", self.write("a.yaml", f"requests:\n  - {{name: r, {keys}}}\n")).stderr
+
+        self.assertIn(r"a.yaml:2:28: warning: in YAML '\xff' is a character", warnings(r'fields: ["abc\xff"]'))
+        for keys in r'fields: [{kind: bytes, value: a, values: [&a "\x80"]}]', r'reply: {until: "\\\xFE"}', r'reply: {expect_pattern: "\xa0"}':
+            self.assertIn("[yaml-escape]", warnings(keys), keys)
+        for keys in r'fields: ["\x00\x7f \u00ff ÿ \\xff"]', r"reply: {expect_pattern: '\xff'}", r'comment: "caf\xe9"':
+            self.assertEqual(warnings(keys), "", keys)
+        self.assertEqual(self.build(r'requests: [{name: r, fields: ["\x7f\xff"]}]', suffix=".yaml").render(), b"\x7f\xc3\xbf")
+
+    def test_converted_yaml_has_no_such_escape(self):
+        text = "".join(map(chr, range(0xa0, 0x100)))
+        call(BFZC, "convert", self.write("a.bfz", f'request r {{ "{text}\\n"; }}'), "-o", self.folder / "a.yaml")
+        self.assertEqual(call(BFZC, "check", self.folder / "a.yaml").stderr, "")
+
+    def test_an_empty_definition_is_named(self):
+        for name, text in ("a.bfz", ""), ("b.bfz", "# note\n"), ("c.yaml", ""), ("d.yaml", "{}"), ("e.json", ""), ("f.json", "{}"):
+            path = self.write(f"folder/{name}", text)
+            for command in ("check", path), ("convert", path, "-o", "-"):
+                self.assertIn(f"{path}:1:1: error:", call(BFZC, *command, status=2).stderr)
+
     def test_yaml_keeps_its_places_after_any_line_break(self):
         for line_break in ("\r", "\x85", "\u2028"):
             errors = call(BFZC, "check", self.write("a.yaml", f"# a{line_break}# b\nrequests: []\nnonsense: 1\n"), status=2).stderr
