@@ -82,13 +82,16 @@ static enum bfz_io outcome_of(struct bfz_link *link, int result)
         errno = cause ? cause : ECONNRESET;
         return bfz_socket_failure(link, BFZ_IO_RESET);
     default:
+        /* A session does not outlive a fatal alert (RFC 5246, section 7.2.2). Closing sees to one that is resuming. */
+        if (!bfz_tls_is_resuming(link->state))
+            bfz_tls_forget_session(link->endpoint->tls_state);
         return explain(link);
     }
 }
 
-static bool attach(struct bfz_link *link)
+static bool attach(struct bfz_link *link, bool may_resume)
 {
-    SSL *connection = bfz_tls_connection_new(link->endpoint);
+    SSL *connection = bfz_tls_connection_new(link->endpoint, may_resume);
     bool is_datagram = link->transport->is_datagram;
     BIO *socket = NULL;
     if (connection)
@@ -110,25 +113,21 @@ static bool attach(struct bfz_link *link)
     return true;
 }
 
-static enum bfz_io shake_hands(struct bfz_link *link)
+static enum bfz_io shake_hands(struct bfz_link *link, bool may_resume)
 {
     struct timeval left;
-    if (!link->state && !attach(link))
+    if (!link->state && !attach(link, may_resume))
         return BFZ_IO_FAILED;
     begin_call(link);
     enum bfz_io result = outcome_of(link, SSL_do_handshake(link->state));
     /* DTLS repeats what was lost when it is called after its timer has run out. */
     bool has_timer = link->transport->is_datagram && DTLSv1_get_timeout(link->state, &left);
     link->wake_us = has_timer ? (int64_t)left.tv_sec * 1000000 + left.tv_usec + 1 : 0;
+    if (result == BFZ_IO_DONE)
+        bfz_tls_note_handshake(link->state);
     if (result == BFZ_IO_CLOSED)
         link->problem = "the peer closed the connection during the TLS handshake";
     return result;
-}
-
-static enum bfz_io tls_open(struct bfz_link *link)
-{
-    enum bfz_io result = link->state ? BFZ_IO_DONE : link->transport->carrier->open(link);
-    return result == BFZ_IO_DONE ? shake_hands(link) : result;
 }
 
 static enum bfz_io tls_send(struct bfz_link *link, struct bfz_bytes bytes, size_t *sent)
@@ -172,10 +171,31 @@ static void tls_close(struct bfz_link *link, bool abruptly)
 {
     if (link->state && (!abruptly || link->transport->is_datagram))
         say_goodbye(link);
+    if (link->state && bfz_tls_is_resuming(link->state))
+        bfz_tls_note_failed_resumption(link->endpoint->tls_state);
     SSL_free(link->state);
     link->state = NULL;
     link->has_buffered = false;
     bfz_endpoint_carrier(link->endpoint)->close(link, abruptly);
+}
+
+static enum bfz_io connect_and_shake_hands(struct bfz_link *link, bool may_resume)
+{
+    enum bfz_io result = link->state ? BFZ_IO_DONE : link->transport->carrier->open(link);
+    return result == BFZ_IO_DONE ? shake_hands(link, may_resume) : result;
+}
+
+/* Some servers break off where they should decline to resume. They get a new connection, with a full handshake. */
+static enum bfz_io tls_open(struct bfz_link *link)
+{
+    enum bfz_io result = connect_and_shake_hands(link, true);
+    bool was_broken_off = result == BFZ_IO_RESET || result == BFZ_IO_CLOSED;
+    if (!was_broken_off || !link->state || !bfz_tls_is_resuming(link->state))
+        return result;
+    tls_close(link, true);
+    link->cause = 0;
+    link->problem = NULL;
+    return connect_and_shake_hands(link, false);
 }
 
 static void tls_expect_client(struct bfz_endpoint *endpoint)
@@ -211,10 +231,11 @@ static const struct bfz_transport datagram_client = {
     LINK_MEMBERS,
 };
 
+/* It never resumes: if that failed, the dialogue before it would be lost with the connection. */
 static enum bfz_io tls_start(struct bfz_link *link)
 {
     link->transport = link->transport->role == BFZ_LISTENS ? &server : &client;
-    return shake_hands(link);
+    return shake_hands(link, false);
 }
 
 const struct bfz_tls bfz_tls_openssl = {

@@ -6,6 +6,8 @@
 
 #include "transport/query.h"
 
+enum { MOST_FAILED_RESUMPTIONS = 3 };
+
 const char *bfz_tls_reason(void)
 {
     unsigned long code = ERR_peek_error();
@@ -144,9 +146,39 @@ static bool set_protocols(const struct bfz_endpoint *endpoint, struct bfz_tls_co
 static int keep_session(SSL *connection, SSL_SESSION *session)
 {
     struct bfz_tls_context *context = SSL_CTX_get_app_data(SSL_get_SSL_CTX(connection));
-    SSL_SESSION_free(context->session);
-    context->session = SSL_SESSION_dup(session);
+    bfz_tls_forget_session(context);
+    if (context->failed_resumptions < MOST_FAILED_RESUMPTIONS)
+        context->session = SSL_SESSION_dup(session);
     return 0;
+}
+
+void bfz_tls_forget_session(struct bfz_tls_context *context)
+{
+    SSL_SESSION_free(context->session);
+    context->session = NULL;
+}
+
+/* A connection has its context as application data for as long as it is resuming. */
+bool bfz_tls_is_resuming(const SSL *connection)
+{
+    return SSL_get_app_data(connection) != NULL;
+}
+
+void bfz_tls_note_handshake(SSL *connection)
+{
+    struct bfz_tls_context *context = SSL_get_app_data(connection);
+    if (!context)
+        return;
+    context->failed_resumptions = 0;
+    SSL_set_app_data(connection, NULL);
+}
+
+void bfz_tls_note_failed_resumption(struct bfz_tls_context *context)
+{
+    /* Connections that fail together, as when the server dies, count once. */
+    if (context->session)
+        context->failed_resumptions++;
+    bfz_tls_forget_session(context);
 }
 
 static void set_resumption(const struct bfz_endpoint *endpoint, struct bfz_tls_context *context)
@@ -192,14 +224,14 @@ void bfz_tls_context_release(struct bfz_endpoint *endpoint)
     free(context);
 }
 
-SSL *bfz_tls_connection_new(const struct bfz_endpoint *endpoint)
+SSL *bfz_tls_connection_new(const struct bfz_endpoint *endpoint, bool may_resume)
 {
-    const struct bfz_tls_context *context = endpoint->tls_state;
+    struct bfz_tls_context *context = endpoint->tls_state;
     SSL *connection = SSL_new(context->shared);
     if (!connection)
         return NULL;
-    SSL_SESSION *session = context->session ? SSL_SESSION_dup(context->session) : NULL;
-    if (session)
+    SSL_SESSION *session = may_resume && context->session ? SSL_SESSION_dup(context->session) : NULL;
+    if (session && SSL_set_app_data(connection, context))
         SSL_set_session(connection, session);
     SSL_SESSION_free(session);
     if (context->server_name)

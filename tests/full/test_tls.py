@@ -4,6 +4,7 @@ import shlex
 import shutil
 import socket
 import ssl
+import struct
 import subprocess
 import threading
 import time
@@ -20,6 +21,22 @@ from peers import PEER
 URL = f"tls://127.0.0.1:{secure.PORT}"
 PAGE = 'reply close; request get { "GET /"; simple path = "" [values = ("a", "b", "c", "d")]; " HTTP/1.0\\r\\n\\r\\n"; }'
 START_TLS = 'greeting until "\\n"; const request start { "STARTTLS\\n"; reply { expect re"^GO"; start_tls; } } session { start -> say; } probe say;'
+INTERNAL_ERROR = bytes.fromhex("15 0303 0002 02 50")
+
+
+def offers_session(record):
+    """Whether a ClientHello (RFC 8446, section 4.1.2) has a session ticket or a pre-shared key."""
+    session_ticket, pre_shared_key = 35, 41
+    at = 5 + 4 + 2 + 32
+    for length_bytes in 1, 2, 1:
+        at += length_bytes + int.from_bytes(record[at:at + length_bytes], "big")
+    at += 2
+    while at < len(record):
+        kind, length = struct.unpack_from(">HH", record, at)
+        if kind in (session_ticket, pre_shared_key) and length:
+            return True
+        at += 4 + length
+    return False
 
 
 class Test(peers.Test):
@@ -84,6 +101,39 @@ class Client(Test, hostile.Test):
             for options, says in (("", b"Reused, TLSv1.3"), ("&version=1.2", b"Reused, TLSv1.2"), ("&version=1.0", b"Reused, TLSv1.0"), ("&no_resume", b"New, TLSv1.3")):
                 with self.subTest(options=options):
                     self.assertEqual([says in page for page in self.pages(fuzzer, f"{URL}?ca=server.pem{options}")], [True] * 4)
+
+    def serve_without_resuming(self, greet=lambda connection: None):
+        """A healthy server that breaks off each handshake that offers a session. Returns its port, and a list of those."""
+        context = ssl.SSLContext(ssl.PROTOCOL_TLS_SERVER)
+        context.load_cert_chain(self.folder / "server.pem")
+        broken_off = []
+
+        def handle(connection):
+            greet(connection)
+            if offers_session(connection.recv(65536, socket.MSG_PEEK)):
+                broken_off.append(connection.recv(65536))
+                connection.sendall(self.refusal)
+                return
+            with context.wrap_socket(connection, server_side=True) as link:
+                for _ in link.makefile("rb"):
+                    link.sendall(b"OK\n")
+
+        return self.serve(handle).port, broken_off
+
+    def test_a_server_that_fails_every_resumption_gets_full_handshakes(self):
+        fuzzer = self.build(words(filler=30), "--tls")
+        for self.refusal, version, jobs in (INTERNAL_ERROR, "1.3", 1), (INTERNAL_ERROR, "1.2", 4), (b"", "1.3", 4), (b"", "1.2", 1):
+            with self.subTest(refusal=self.refusal, version=version):
+                port, broken_off = self.serve_without_resuming()
+                report = self.fuzz(fuzzer, "--target", f"tls://127.0.0.1:{port}?insecure&version={version}", "--jobs", jobs, "--full-wait", status=0)
+                self.assertEqual(report["outcomes"], {"ok": 30})
+                self.assertIn(len(broken_off), range(1, 3 * jobs + 1))
+
+    def test_start_tls_with_a_server_that_fails_every_resumption(self):
+        self.refusal = INTERNAL_ERROR
+        port, _ = self.serve_without_resuming(lambda connection: (connection.sendall(b"hi\n"), connection.recv(99), connection.sendall(b"GO\n")))
+        report = self.fuzz(self.build(words(filler=5, top=START_TLS)), "--target", f"tcp://127.0.0.1:{port}?insecure", "--full-wait", status=0)
+        self.assertEqual(report["outcomes"], {"ok": 5})
 
     def test_a_client_certificate(self):
         fuzzer = self.build(PAGE, "--tls")
