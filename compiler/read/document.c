@@ -86,7 +86,10 @@ static bool report_as_json(struct loader *loader)
     bfzc_check_memory(loader->context);
     if (is_sound)
         return false;
+    /* jansson's position is just past what it has read. */
     uint32_t at = (uint32_t)BFZ_MAX(error.position - 1, 0);
+    if (json_error_code(&error) == json_error_premature_end_of_input)
+        at = (uint32_t)text.length;
     if (loader->comment <= at)
         report(loader, (uint32_t)loader->comment, no_comments);
     else
