@@ -52,7 +52,7 @@ const struct bfz_expr *bfzc_operation(struct bfzc_program *program, struct bfz_e
     bool has_operands = takes_operands(operation.op);
     if (has_operands && !operation.a)
         return NULL;
-    if (operation.op == BFZ_OP_CHOOSE && is_constant(operation.a))
+    if (has_operands && operation.op == BFZ_OP_CHOOSE && is_constant(operation.a))
         return bfz_number_is_true(operation.a->number) ? operation.b : operation.c;
     bool can_fold = has_operands && !operation.checksum && !operation.pattern;
     if (can_fold && is_constant(operation.a) && is_constant(operation.b))
