@@ -5,13 +5,6 @@
 #include <stdlib.h>
 #include <unistd.h>
 
-bool bfz_address_is_loopback(const union bfz_address *address)
-{
-    if (address->any.sa_family == AF_INET)
-        return ntohl(address->v4.sin_addr.s_addr) >> IN_CLASSA_NSHIFT == IN_LOOPBACKNET;
-    return IN6_IS_ADDR_LOOPBACK(&address->v6.sin6_addr);
-}
-
 bool bfz_inet_resolve(struct bfz_endpoint *endpoint, size_t state_size, struct bfz_error *error)
 {
     struct bfz_inet *inet = endpoint->state = calloc(1, state_size);

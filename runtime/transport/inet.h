@@ -14,8 +14,6 @@ union bfz_address {
     struct sockaddr any;
 };
 
-bool bfz_address_is_loopback(const union bfz_address *address);
-
 /* What the endpoint's `state` begins with. */
 struct bfz_inet {
     struct addrinfo *addresses;

@@ -3,6 +3,7 @@
 #include <errno.h>
 #include <fcntl.h>
 #include <net/if.h>
+#include <netinet/in.h>
 #include <sys/ioctl.h>
 #include <unistd.h>
 
@@ -14,6 +15,13 @@ int bfz_socket_new(int family, int type, int protocol)
 bool bfz_socket_set(int fd, int level, int name, uint32_t value)
 {
     return setsockopt(fd, level, name, &value, sizeof value) == 0;
+}
+
+bool bfz_socket_is_loopback(const struct sockaddr *address)
+{
+    if (address->sa_family == AF_INET)
+        return ntohl(((const struct sockaddr_in *)address)->sin_addr.s_addr) >> IN_CLASSA_NSHIFT == IN_LOOPBACKNET;
+    return IN6_IS_ADDR_LOOPBACK(&((const struct sockaddr_in6 *)address)->sin6_addr);
 }
 
 enum bfz_io bfz_socket_failure(struct bfz_link *link, enum bfz_io waiting)

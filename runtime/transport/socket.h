@@ -11,6 +11,8 @@ enum { BFZ_MOST_DATAGRAM = 65507 };
 /* One that does not block, and that no child inherits. */
 int bfz_socket_new(int family, int type, int protocol);
 bool bfz_socket_set(int fd, int level, int name, uint32_t value);
+/* `address` is of IPv4 or IPv6. */
+bool bfz_socket_is_loopback(const struct sockaddr *address);
 /* What errno means; `waiting` is the answer if the call would only block. */
 enum bfz_io bfz_socket_failure(struct bfz_link *link, enum bfz_io waiting);
 /* What the end of a stream means. A reset is reported only once, and a send may have met it. */

@@ -30,7 +30,7 @@ static void tcp_release(struct bfz_endpoint *endpoint)
 
 static bool is_on_loopback(const struct bfz_link *link)
 {
-    return bfz_address_is_loopback((const union bfz_address *)bfz_inet_address(link->endpoint)->ai_addr);
+    return bfz_socket_is_loopback(bfz_inet_address(link->endpoint)->ai_addr);
 }
 
 /* Begins to connect from `port`, or from one of the kernel's if that is 0. Sets errno if it fails. */
