@@ -1,5 +1,6 @@
-/* jansson overruns its buffers after some failed allocations. Taken from the arena, none ever fails it. */
+/* jansson overruns its buffers after some failed allocations. So none is returned to it: bfzc ends there instead. */
 #include <jansson.h>
+#include <stdlib.h>
 
 #include "command/command.h"
 
@@ -8,7 +9,11 @@ static struct bfzc_context *json_owner;
 
 static void *take_for_json(size_t size)
 {
-    return bfzc_new(json_owner, 1, size);
+    void *memory = bfz_arena_take(&json_owner->arena, size);
+    if (memory)
+        return memory;
+    bfzc_diagnostics_print(json_owner, stderr);
+    exit(BFZC_EXIT_FAILED);
 }
 
 static void leave_in_arena(void *memory)

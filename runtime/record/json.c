@@ -1,22 +1,42 @@
 #include "record/json.h"
 
-#include <setjmp.h>
 #include <stdlib.h>
 
 #include "core/basics/value.h"
 
-/* jansson's allocator has no context, so these two are the thread's. */
-static _Thread_local bool has_lacked_memory;
-static _Thread_local jmp_buf *parser_exit;
+/* jansson's parser stands every failed allocation but one: if its buffer for a token cannot grow, it drops a character
+ * and may then read past the buffer. So the first allocation that fails gets a spare block, which is large enough for
+ * that buffer, and the text is cut off there, so that the buffer need not grow again. */
+struct parse {
+    struct bfz_bytes rest;
+    void *spare; /* NULL once it is jansson's */
+    size_t spare_bytes;
+    bool has_lacked_memory;
+};
 
-/* jansson passes over some of its failed allocations: its writer may leave a key out, and its parser a character. */
+/* jansson's allocator has no context, so these two are the thread's. */
+static _Thread_local struct parse *present_parse;
+static _Thread_local bool has_lacked_memory; /* since the last write, which may then have left a key out */
+
+static void *take_spare(struct parse *parse, size_t size)
+{
+    void *spare = parse->spare;
+    parse->has_lacked_memory = true;
+    if (size > parse->spare_bytes)
+        return NULL;
+    parse->spare = NULL;
+    return spare;
+}
+
 static void *allocate(size_t size)
 {
     void *memory = malloc(size);
-    if (!memory && parser_exit)
-        longjmp(*parser_exit, 1);
-    has_lacked_memory |= !memory;
-    return memory;
+    if (memory)
+        return memory;
+    if (present_parse)
+        return take_spare(present_parse, size);
+    has_lacked_memory = true;
+    return NULL;
 }
 
 __attribute__((constructor)) static void watch_allocations(void)
@@ -24,18 +44,37 @@ __attribute__((constructor)) static void watch_allocations(void)
     json_set_alloc_funcs(allocate, free);
 }
 
+/* One byte at a time, so that jansson has nothing in hand when the text is cut off. */
+static size_t give_byte(void *out, size_t room, void *data)
+{
+    struct parse *parse = data;
+    if (parse->has_lacked_memory || parse->rest.length == 0 || room == 0)
+        return 0;
+    *(uint8_t *)out = *parse->rest.data;
+    parse->rest.data++;
+    parse->rest.length--;
+    return 1;
+}
+
 json_t *bfz_json_parse(struct bfz_bytes text, size_t flags, struct bfz_error *error)
 {
-    jmp_buf here;
-    if (setjmp(here) != 0) {
-        parser_exit = NULL;
+    enum { SLACK_BYTES = 64 };
+    /* The buffer doubles, and no token is longer than the text. */
+    struct parse parse = {.rest = text, .spare_bytes = 2 * text.length + SLACK_BYTES};
+    parse.spare = malloc(parse.spare_bytes);
+    if (!parse.spare) {
         bfz_fail_memory(error);
         return NULL;
     }
-    parser_exit = &here;
-    json_t *value = json_loadb((const char *)text.data, text.length, flags, NULL);
-    parser_exit = NULL;
-    return value;
+    present_parse = &parse;
+    json_t *value = json_load_callback(give_byte, &parse, flags, NULL);
+    present_parse = NULL;
+    free(parse.spare);
+    if (!parse.has_lacked_memory)
+        return value;
+    json_decref(value);
+    bfz_fail_memory(error);
+    return NULL;
 }
 
 void bfz_json_release(struct bfz_buffer *buffer)
@@ -47,7 +86,7 @@ void bfz_json_release(struct bfz_buffer *buffer)
 static json_t *take_string(struct bfz_buffer *text)
 {
     const char *data = bfz_buffer_text(text);
-    json_t *string = json_stringn_nocheck(data, text->length * !text->failed);
+    json_t *string = json_stringn_nocheck(data, text->failed ? 0 : text->length);
     bfz_json_release(text);
     return string;
 }
@@ -63,8 +102,10 @@ json_t *bfz_json_text(struct bfz_bytes bytes)
     for (size_t at = 0; at < bytes.length;) {
         size_t start = at;
         uint32_t code = bfz_utf8_next(bytes, &at);
-        bfz_buffer_add(&text, code == 0 || code >> 8 == BFZ_RAW_BYTE >> 8 ? bfz_bytes_from_text("\xef\xbf\xbd")
-                                                                          : bfz_bytes_slice(bytes, start, at - start));
+        if (code == 0 || code >> 8 == BFZ_RAW_BYTE >> 8)
+            bfz_buffer_add_text(&text, "\xef\xbf\xbd");
+        else
+            bfz_buffer_add(&text, bfz_bytes_slice(bytes, start, at - start));
     }
     return take_string(&text);
 }
@@ -99,9 +140,10 @@ static int append_text(const char *text, size_t length, void *out)
 void bfz_json_write(struct bfz_buffer *out, json_t *value)
 {
     /* Only ASCII, so that no C1 control from a target reaches a terminal. */
-    out->failed |=
-        !value || json_dump_callback(value, append_text, out, JSON_COMPACT | JSON_ENSURE_ASCII | JSON_ENCODE_ANY) != 0;
-    out->failed |= has_lacked_memory;
+    size_t flags = JSON_COMPACT | JSON_ENSURE_ASCII | JSON_ENCODE_ANY;
+    bool is_written = value && json_dump_callback(value, append_text, out, flags) == 0;
+    if (!is_written || has_lacked_memory)
+        out->failed = true;
     has_lacked_memory = false;
     json_decref(value);
 }

@@ -21,7 +21,7 @@ void bfz_json_release(struct bfz_buffer *buffer);
 /* These append `value` in ASCII, and give up the reference. */
 void bfz_json_write(struct bfz_buffer *out, json_t *value);
 void bfz_json_write_line(struct bfz_buffer *out, json_t *value);
-/* NULL if it is not JSON, or with an error if memory runs out; what was parsed until then is not given back. */
+/* NULL if it is not JSON, or with an error if memory runs out. */
 json_t *bfz_json_parse(struct bfz_bytes text, size_t flags, struct bfz_error *error);
 
 #endif
