@@ -1,6 +1,4 @@
 /* The converter page. Each answer is made afresh from the request's text and the choices, so nothing is kept. */
-#include <event2/event.h>
-#include <signal.h>
 #include <stdlib.h>
 
 #include "command/command.h"
@@ -9,6 +7,7 @@
 #include "core/cases/id.h"
 #include "core/cases/sequence.h"
 #include "core/render/preview.h"
+#include "platform/program.h"
 #include "web/server.h"
 
 extern const struct bfz_bytes bfzc_page_html, bfzc_page_css, bfzc_page_js;
@@ -186,43 +185,6 @@ static void convert(struct bfz_web_request *request, void *data)
     bfzc_context_release(&context);
 }
 
-static void stop(evutil_socket_t signal_number, short events, void *base)
-{
-    (void)signal_number;
-    (void)events;
-    event_base_loopbreak(base);
-}
-
-static const int stop_signals[] = {SIGINT, SIGTERM};
-
-struct loop {
-    struct event_base *base; /* NULL once it cannot be freed */
-    struct event *stops[BFZ_COUNT_OF(stop_signals)];
-};
-
-static void release_loop(void *data)
-{
-    const struct loop *loop = data;
-    if (!loop->base)
-        return;
-    for (size_t i = 0; i < BFZ_COUNT_OF(stop_signals) && loop->stops[i]; i++)
-        event_free(loop->stops[i]);
-    event_base_free(loop->base);
-}
-
-static struct loop *new_loop(struct bfzc_context *context)
-{
-    struct loop *loop = BFZC_NEW(context, struct loop);
-    bfzc_on_release(context, release_loop, loop);
-    loop->base = event_base_new();
-    for (size_t i = 0; i < BFZ_COUNT_OF(stop_signals); i++) {
-        loop->stops[i] = loop->base ? evsignal_new(loop->base, stop_signals[i], stop, loop->base) : NULL;
-        if (!loop->stops[i] || event_add(loop->stops[i], NULL) != 0)
-            bfzc_out_of_memory(context);
-    }
-    return loop;
-}
-
 void bfzc_serve_converter(struct bfzc_context *context, uint16_t port, bool or_next_port)
 {
     static const struct bfz_web_route routes[] = {{.path = "/", .asset = &bfzc_page_html},
@@ -231,18 +193,20 @@ void bfzc_serve_converter(struct bfzc_context *context, uint16_t port, bool or_n
                                                   {.path = "/api/convert", .post = convert},
                                                   {0}};
     struct bfz_error error = {0};
-    struct loop *loop = new_loop(context);
-    signal(SIGPIPE, SIG_IGN);
-    struct bfz_web *web =
-        bfz_web_new(loop->base, &(struct bfz_web_options){port, or_next_port, MAX_BODY_BYTES, routes, NULL}, &error);
+    struct bfz_web_options options = {.port = port,
+                                      .or_next_port = or_next_port,
+                                      .max_body_bytes = MAX_BODY_BYTES,
+                                      .routes = routes,
+                                      .gives_up = bfz_program_request_stop};
+    bfz_program_hold_stops();
+    bfz_program_outlive_readers();
+    struct bfz_web *web = bfz_web_start(&options, &error);
     if (!web) {
         bfzc_error(context, BFZC_NOWHERE, "cannot-serve", "%s; --ui-port names another port", error.text);
         return;
     }
     fprintf(stderr, "The converter is at http://127.0.0.1:%u/ (Ctrl-C stops it)\n", bfz_web_port(web));
-    if (!bfz_web_serve(web)) {
-        loop->base = NULL;
+    bfz_program_await_stop();
+    if (!bfz_web_stop(web))
         bfzc_out_of_memory(context);
-    }
-    bfz_web_free(web);
 }

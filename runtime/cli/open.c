@@ -11,12 +11,12 @@ static void serve_until_stopped(struct bfz_invocation *invocation, struct bfz_pa
     bfz_program_outlive_readers();
     if (page->warning)
         bfz_say(NULL, page->warning);
-    struct bfz_page_service *service = bfz_page_serve(invocation, page, bfz_program_request_stop, &invocation->error);
-    if (service) {
+    struct bfz_web *server = bfz_page_serve(invocation, page, bfz_program_request_stop, &invocation->error);
+    if (server) {
         bfz_say(NULL, "press Ctrl-C to end");
         bfz_program_await_stop();
     }
-    if (!bfz_page_service_stop(service))
+    if (!bfz_web_stop(server))
         bfz_fail_memory(&invocation->error);
 }
 

@@ -7,7 +7,7 @@
 struct bfz_live_page {
     struct bfz_page page;
     struct bfz_page_link link;
-    struct bfz_page_service *service;
+    struct bfz_web *server;
 };
 
 /* Gives the variables the values that the run's cases started with. If the run's options do not fit this definition,
@@ -56,14 +56,13 @@ bool bfz_page_prepare(const struct bfz_invocation *invocation, struct bfz_store 
     return bfz_store_commit(store, false, error) && is_prepared;
 }
 
-struct bfz_page_service *bfz_page_serve(const struct bfz_invocation *invocation, struct bfz_page *page,
-                                        void (*gives_up)(void), struct bfz_error *error)
+struct bfz_web *bfz_page_serve(const struct bfz_invocation *invocation, struct bfz_page *page, void (*gives_up)(void),
+                               struct bfz_error *error)
 {
-    struct bfz_page_service *service =
-        bfz_page_service_start(page, (uint16_t)invocation->options.web_port, gives_up, error);
-    if (service)
-        bfz_sayf("the page is at http://127.0.0.1:%u/", bfz_page_service_port(service));
-    return service;
+    struct bfz_web *server = bfz_page_start_server(page, (uint16_t)invocation->options.web_port, gives_up, error);
+    if (server)
+        bfz_sayf("the page is at http://127.0.0.1:%u/", bfz_web_port(server));
+    return server;
 }
 
 static void say_page_is_gone(void)
@@ -87,8 +86,8 @@ struct bfz_live_page *bfz_live_page_start(struct bfz_invocation *invocation, str
     live->link.duration_ms = duration_ms == BFZ_UNLIMITED ? 0 : duration_ms;
     if (bfz_calls_user_code(invocation->protocol))
         live->page.labels.protocol = NULL;
-    live->service = is_prepared ? bfz_page_serve(invocation, &live->page, say_page_is_gone, &error) : NULL;
-    if (live->service)
+    live->server = is_prepared ? bfz_page_serve(invocation, &live->page, say_page_is_gone, &error) : NULL;
+    if (live->server)
         return live;
     bfz_sayf("%s; the run goes on without a page", error.text);
     bfz_live_page_stop(live);
@@ -114,7 +113,7 @@ void bfz_live_page_stop(struct bfz_live_page *live)
 {
     if (!live)
         return;
-    bfz_page_service_stop(live->service);
+    bfz_web_stop(live->server);
     bfz_store_close(live->page.store);
     bfz_labels_release(&live->page.labels);
     free(live);

@@ -4,14 +4,14 @@
 
 #include "campaign/campaign.h"
 #include "cli/invocation.h"
-#include "web/service.h"
+#include "web/routes.h"
 
 /* Release the page's labels either way. */
 BFZ_MUST_USE bool bfz_page_prepare(const struct bfz_invocation *invocation, struct bfz_store *store, const char *record,
                                    struct bfz_page *page, struct bfz_error *error);
 /* Starts to serve it, and says where. NULL with an error. */
-struct bfz_page_service *bfz_page_serve(const struct bfz_invocation *invocation, struct bfz_page *page,
-                                        void (*gives_up)(void), struct bfz_error *error);
+struct bfz_web *bfz_page_serve(const struct bfz_invocation *invocation, struct bfz_page *page, void (*gives_up)(void),
+                               struct bfz_error *error);
 
 struct bfz_live_page;
 /* Serves the page of a run that is about to start. NULL for --no-web, or after saying why not. */

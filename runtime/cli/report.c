@@ -7,6 +7,7 @@
 #include "report/export.h"
 #include "report/load.h"
 #include "report/text.h"
+#include "web/snapshot.h"
 
 static int status_of(struct bfz_invocation *invocation, struct bfz_store *store)
 {

@@ -1,6 +1,9 @@
 /* The view of a whole run: its facts, its findings in brief, and its outcomes over time. */
+#include "web/overview.h"
+
+#include "record/objects.h"
 #include "record/sql.h"
-#include "web/page.h"
+#include "web/text.h"
 
 enum { MOST_STEPS = 120, SHORT_RUN_MS = 30000, SHORT_RUN_CASES = 100000 };
 

@@ -1,9 +1,12 @@
-/* The run page: views of a record, as JSON. docs/web.md describes them. One thread may use a page at a time. */
+/* What the run page is made from. One thread may use a page at a time.
+ *
+ * Its views, which docs/web.md describes, are JSON, and JSON's null if there is no such thing. A view's failed read is
+ * reported by bfz_store_commit, and its lack of memory by bfz_json_write. */
 #ifndef BFZ_WEB_PAGE_H
 #define BFZ_WEB_PAGE_H
 
-#include "record/objects.h"
-#include "report/export.h"
+#include "record/json.h"
+#include "report/text.h"
 #include "web/labels.h"
 
 /* What a run and its page tell each other, from their two threads. */
@@ -23,36 +26,5 @@ struct bfz_page {
     struct bfz_labels labels;
     struct bfz_page_link *link; /* NULL unless the run is in this process */
 };
-
-enum { BFZ_ANY_OUTCOME = -1, BFZ_NOT_OK = -2 };
-
-struct bfz_case_search {
-    const char *words; /* which a case's id must all hold; or a case number, to start from */
-    int outcome;       /* an enum bfz_outcome, or one of the two above */
-    int64_t from;
-    size_t most;
-    int64_t until_us; /* when to give up and say where to go on */
-};
-
-/* Each returns JSON's null if there is no such thing. A failed read is reported by bfz_store_commit, and a lack of
- * memory by bfz_json_write. */
-json_t *bfz_page_run(struct bfz_page *page);
-json_t *bfz_page_session(struct bfz_page *page);
-json_t *bfz_page_cases(struct bfz_page *page, const struct bfz_case_search *search);
-json_t *bfz_page_case(struct bfz_page *page, int64_t number);
-json_t *bfz_page_finding(struct bfz_page *page, int64_t id);
-
-/* Appends a whole message: of the case numbered `place`, or of connection `place` of a finding that is not 0. */
-bool bfz_page_message(struct bfz_page *page, int64_t finding, int64_t place, int64_t position, struct bfz_buffer *out);
-/* The page as one file of HTML. The export's context is the page. */
-bfz_exporter bfz_export_page;
-
-/* text.c */
-/* A string in which control characters and those that reorder text are spelled out. */
-json_t *bfz_page_line(struct bfz_bytes text);
-/* The same, with its line ends kept. */
-json_t *bfz_page_lines(struct bfz_bytes text);
-/* A case number is a string, since JavaScript's numbers end at 2^53. */
-json_t *bfz_page_number(int64_t number);
 
 #endif

@@ -1,10 +1,14 @@
-/* The run page's addresses: from a request's parameters to a view. */
+#include "web/routes.h"
+
 #include "platform/clock.h"
 #include "record/sql.h"
-#include "web/service.h"
+#include "web/overview.h"
+#include "web/search.h"
+#include "web/session.h"
+#include "web/text.h"
+#include "web/traffic.h"
 
-enum { STATUS_OK = 200, STATUS_BAD = 400, STATUS_MISSING = 404, STATUS_CONFLICT = 409, STATUS_FAILED = 500 };
-enum { USUAL_CASES = 50, MOST_CASES = 1000, SEARCH_US = 50000 };
+enum { USUAL_CASES = 50, MOST_CASES = 1000, SEARCH_US = 50000, MAX_BODY_BYTES = 1024 };
 
 extern const struct bfz_bytes bfz_page_page_html, bfz_page_page_css, bfz_page_dom_js, bfz_page_source_js,
     bfz_page_traffic_js, bfz_page_findings_js, bfz_page_progress_js, bfz_page_chart_js, bfz_page_session_js,
@@ -30,15 +34,17 @@ static bool read_number(struct bfz_web_request *request, const char *name, int64
         number.bits > (uint64_t)most)
         bfz_fail(&error, "'%s' takes a whole number from 0 to %lld", name, (long long)most);
     *out = (int64_t)number.bits;
-    return !bfz_failed(&error) || refuse(request, STATUS_BAD, error.text);
+    return !bfz_failed(&error) || refuse(request, BFZ_WEB_BAD_REQUEST, error.text);
 }
 
 /* A view reads the record as it was at one moment, which in SQLite's WAL mode keeps no writer waiting. */
 static bool begin_reading(struct bfz_web_request *request, struct bfz_page *page)
 {
     struct bfz_error error = {0};
-    if (!page->store && !(page->store = bfz_store_open(page->where.record, false, &error)))
-        return refuse(request, STATUS_FAILED, error.text);
+    if (!page->store)
+        page->store = bfz_store_open(page->where.record, false, &error);
+    if (!page->store)
+        return refuse(request, BFZ_WEB_FAILED, error.text);
     bfz_store_hold(page->store);
     return true;
 }
@@ -47,8 +53,8 @@ static bool end_reading(struct bfz_web_request *request, struct bfz_page *page, 
 {
     struct bfz_error error = {0};
     if (!bfz_store_commit(page->store, false, &error))
-        return refuse(request, STATUS_FAILED, error.text);
-    return is_found || refuse(request, STATUS_MISSING, "the record does not have it");
+        return refuse(request, BFZ_WEB_FAILED, error.text);
+    return is_found || refuse(request, BFZ_WEB_NOT_FOUND, "the record does not have it");
 }
 
 static void answer(struct bfz_web_request *request, struct bfz_page *page, json_t *view)
@@ -77,7 +83,8 @@ static bool read_outcome(struct bfz_web_request *request, int *out)
     if (!name || !*name)
         return true;
     *out = strcmp(name, "not-ok") == 0 ? BFZ_NOT_OK : bfz_name_place(bfz_outcome_names, name);
-    return *out != BFZ_ANY_OUTCOME || refuse(request, STATUS_BAD, "'outcome' takes an outcome's name, or not-ok");
+    return *out != BFZ_ANY_OUTCOME ||
+           refuse(request, BFZ_WEB_BAD_REQUEST, "'outcome' takes an outcome's name, or not-ok");
 }
 
 static void get_cases(struct bfz_web_request *request, void *page)
@@ -120,7 +127,7 @@ static void get_message(struct bfz_web_request *request, void *data)
     if (bytes.failed)
         bfz_fail_memory(&page->store->error);
     if (end_reading(request, page, is_found))
-        bfz_web_reply(request, STATUS_OK, "application/octet-stream", bfz_buffer_bytes(&bytes));
+        bfz_web_reply(request, BFZ_WEB_OK, "application/octet-stream", bfz_buffer_bytes(&bytes));
     bfz_buffer_release(&bytes);
 }
 
@@ -129,9 +136,9 @@ static void post_pause(struct bfz_web_request *request, void *data)
     const struct bfz_page *page = data;
     json_t *is_paused = json_object_get(bfz_web_body(request), "is_paused");
     if (!page->link) {
-        refuse(request, STATUS_CONFLICT, "only the page that 'run' serves can pause it");
+        refuse(request, BFZ_WEB_CONFLICT, "only the page that 'run' serves can pause it");
     } else if (!json_is_boolean(is_paused)) {
-        refuse(request, STATUS_BAD, "'is_paused' takes true or false");
+        refuse(request, BFZ_WEB_BAD_REQUEST, "'is_paused' takes true or false");
     } else {
         page->link->is_paused = json_is_true(is_paused);
         bfz_web_reply_json(request, json_pack("{s:O}", "is_paused", is_paused));
@@ -160,3 +167,20 @@ const struct bfz_web_route bfz_page_routes[] = {
     {"/api/pause", .post = post_pause},
     {0},
 };
+
+struct bfz_web *bfz_page_start_server(struct bfz_page *page, uint16_t port, void (*gives_up)(void),
+                                      struct bfz_error *error)
+{
+    struct bfz_web_options options = {.port = port,
+                                      .or_next_port = true,
+                                      .max_body_bytes = MAX_BODY_BYTES,
+                                      .routes = bfz_page_routes,
+                                      .data = page,
+                                      .gives_up = gives_up};
+    struct bfz_error all_taken = {0};
+    struct bfz_web *web = bfz_web_start(&options, &all_taken);
+    if (web)
+        return web;
+    options.port = 0;
+    return bfz_web_start(&options, error);
+}

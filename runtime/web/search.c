@@ -1,11 +1,13 @@
 /* The list of cases. No index covers the passing ones, so a search reads only the stretches of numbers where a
  * fitting shape has cases, and says where to go on if its time runs out. */
+#include "web/search.h"
+
 #include <stdlib.h>
 
 #include "platform/clock.h"
 #include "record/id_pattern.h"
 #include "record/sql.h"
-#include "web/page.h"
+#include "web/text.h"
 
 enum { MOST_SHAPES = 200000, ROWS_BETWEEN_CLOCKS = 1024 };
 

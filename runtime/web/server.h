@@ -1,4 +1,4 @@
-/* A web server for pages that only the user's own browser may reach. It runs on the caller's event loop. */
+/* A web server for pages that only the user's own browser may reach. Handlers run on its own thread. */
 #ifndef BFZ_WEB_SERVER_H
 #define BFZ_WEB_SERVER_H
 
@@ -6,7 +6,17 @@
 
 #include "core/basics/error.h"
 
-struct event_base;
+enum {
+    BFZ_WEB_OK = 200,
+    BFZ_WEB_BAD_REQUEST = 400,
+    BFZ_WEB_FORBIDDEN = 403,
+    BFZ_WEB_NOT_FOUND = 404,
+    BFZ_WEB_WRONG_METHOD = 405,
+    BFZ_WEB_CONFLICT = 409,
+    BFZ_WEB_WRONG_TYPE = 415,
+    BFZ_WEB_FAILED = 500,
+};
+
 struct bfz_web;
 struct bfz_web_request; /* valid until its handler returns */
 
@@ -27,6 +37,7 @@ struct bfz_web_options {
     size_t max_body_bytes;              /* of a POST */
     const struct bfz_web_route *routes; /* borrowed; ends in an empty one. /base.css is always served. */
     void *data;                         /* for the handlers */
+    void (*gives_up)(void);             /* called by the server's thread if it ends for lack of memory */
 };
 
 /* The design that all pages share. */
@@ -34,13 +45,11 @@ extern const struct bfz_bytes bfz_web_base_css;
 
 /* Listens on 127.0.0.1. A request must name this machine as its Host and come from no other Origin, and a POST must
  * be a JSON object. Pages may load nothing from elsewhere, and have no inline script or style.
- * The process must ignore SIGPIPE, and the loop must not turn after bfz_web_free. Returns NULL on failure. */
-struct bfz_web *bfz_web_new(struct event_base *base, const struct bfz_web_options *options, struct bfz_error *error);
-/* Turns the loop until it is broken. False if libevent has run out of memory, which its server does not survive: the
- * port is then closed, and neither the server nor the loop may be used or freed. */
-BFZ_MUST_USE bool bfz_web_serve(struct bfz_web *web);
-void bfz_web_free(struct bfz_web *web);
+ * The process must outlive its readers; see platform/program.h. NULL with an error. */
+struct bfz_web *bfz_web_start(const struct bfz_web_options *options, struct bfz_error *error);
 uint16_t bfz_web_port(const struct bfz_web *web);
+/* Ends and frees the server, which may be NULL. False if it had given up. */
+bool bfz_web_stop(struct bfz_web *web);
 
 /* A decoded parameter of the URL, or NULL. */
 const char *bfz_web_query(const struct bfz_web_request *request, const char *name);

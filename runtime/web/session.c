@@ -1,11 +1,13 @@
 /* The view of the session: how many cases each path and field has had and, given the definition, can have.
  *
  * A case counts for the first field of its id. Combinations count only for their path. */
+#include "web/session.h"
+
 #include <stdlib.h>
 
 #include "core/cases/id.h"
 #include "record/sql.h"
-#include "web/page.h"
+#include "web/text.h"
 
 /* The member of that name, which is made an empty object if it is not there. */
 static json_t *member(json_t *object, struct bfz_bytes name)

@@ -1,8 +1,14 @@
 /* The run page as one file: its assets put in place of their links, and the views that fit. */
+#include "web/snapshot.h"
+
 #include <stdlib.h>
 
 #include "platform/clock.h"
-#include "web/service.h"
+#include "web/overview.h"
+#include "web/routes.h"
+#include "web/search.h"
+#include "web/session.h"
+#include "web/traffic.h"
 
 /* Of each sort of case, this many are listed. */
 enum { MOST_LISTED = 5000, FINDING_BYTES = 8 << 20, CASE_BYTES = 2 << 20 };

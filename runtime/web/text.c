@@ -1,5 +1,6 @@
-/* Strings for the run page. */
-#include "web/page.h"
+#include "web/text.h"
+
+#include "core/basics/text.h"
 
 static json_t *safe_string(struct bfz_bytes text, const char *indent)
 {

@@ -1,7 +1,9 @@
 /* The views of one case and of one finding, with their messages cut into fields. */
+#include "web/traffic.h"
+
 #include "core/cases/id.h"
 #include "record/sql.h"
-#include "web/page.h"
+#include "web/text.h"
 
 #define TEXT(buffer) bfz_buffer_bytes(&(buffer))
 
