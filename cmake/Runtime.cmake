@@ -5,10 +5,11 @@ set(here ${CMAKE_CURRENT_LIST_DIR})
 set(header ${PROJECT_SOURCE_DIR}/runtime/include/bfz.h)
 
 # The target `bfz` is for bfzc and the tests. Users get a copy whose inner names cannot clash with theirs.
-set_target_properties(bfz PROPERTIES OUTPUT_NAME bfz_internal INTERPROCEDURAL_OPTIMIZATION OFF)
+set_target_properties(bfz PROPERTIES OUTPUT_NAME bfz_internal)
+# objcopy cannot rename the symbols in objects that are made for link-time optimisation.
+set_target_properties(bfz bfz_core PROPERTIES INTERPROCEDURAL_OPTIMIZATION OFF)
 target_compile_options(bfz PRIVATE -fno-lto)
-# Else the compiler may turn a stand-in's call of sinl back into one of sin, which is the stand-in itself.
-set_source_files_properties(platform/linux/one_file.c PROPERTIES COMPILE_OPTIONS -fno-builtin)
+target_compile_options(bfz_core PRIVATE -fno-lto)
 add_custom_command(OUTPUT ${libdir}/libbfz.a DEPENDS bfz ${header} ${here}/HideSymbols.cmake VERBATIM
                    COMMAND ${CMAKE_COMMAND} -DNM=${CMAKE_NM} -DOBJCOPY=${CMAKE_OBJCOPY} -DHEADER=${header}
                            -DINPUT=$<TARGET_FILE:bfz> -DOUTPUT=${libdir}/libbfz.a -P ${here}/HideSymbols.cmake)

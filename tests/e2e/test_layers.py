@@ -25,7 +25,7 @@ def forbidden_includes(folder, rows):
 
 
 def symbols(layer, option):
-    objects = harness.BUILD / "runtime" / "CMakeFiles" / "bfz.dir" / layer
+    objects = harness.BUILD / "runtime" / "CMakeFiles" / ("bfz_core.dir" if layer == "core" else "bfz.dir") / layer
     folder = harness.ROOT / "runtime" / layer
     listing = harness.call("nm", option, *(objects / f"{source.relative_to(folder)}.o" for source in folder.rglob("*.c")))
     return set(re.findall(r" [A-Z] (\w+)$", listing.stdout, re.MULTILINE))
