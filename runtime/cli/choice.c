@@ -10,13 +10,13 @@ static bool read_stages(const char *text, unsigned *stages, struct bfz_error *er
     *stages = 0;
     for (const char *rest = text;; rest += strcspn(rest, ",") + 1) {
         struct bfz_bytes name = bfz_bytes_of(rest, strcspn(rest, ","));
-        size_t place = 0;
-        while (place < BFZ_COUNT_OF(bfz_stage_names) &&
-               !bfz_bytes_equal(name, bfz_bytes_from_text(bfz_stage_names[place])))
-            place++;
-        if (place == BFZ_COUNT_OF(bfz_stage_names))
+        size_t stage = 0;
+        while (stage < BFZ_COUNT_OF(bfz_stage_names) &&
+               !bfz_bytes_equal(name, bfz_bytes_from_text(bfz_stage_names[stage])))
+            stage++;
+        if (stage == BFZ_COUNT_OF(bfz_stage_names))
             return bfz_fail(error, "--stages takes some of fields,structure,combinations, not '%s'", text);
-        *stages |= 1U << place;
+        *stages |= 1U << stage;
         if (!rest[name.length])
             return true;
     }
@@ -51,7 +51,8 @@ static bool choose_stages(const struct bfz_options *options, struct bfz_choice *
         !read_either("combinatorial", options->combinatorial, "false", "true", &combines, error))
         return false;
     selection->max_depth = (uint32_t)BFZ_MIN(options->max_depth, BFZ_MAX_TIERS);
-    selection->stages &= combines ? ~0U : ~(unsigned)BFZ_STAGE_COMBINATIONS;
+    if (!combines)
+        selection->stages &= ~(unsigned)BFZ_STAGE_COMBINATIONS;
     choice->leaves_combinations =
         !combines && !options->combinatorial && !options->id && selection->sequence->tier_count > BFZ_TIER_PAIRS;
     return true;

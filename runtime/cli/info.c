@@ -142,8 +142,10 @@ int bfz_command_info(struct bfz_invocation *invocation)
     struct bfz_buffer text = {0};
     if (invocation->options.definition)
         bfz_write_definition(invocation, &text);
+    else if (invocation->options.json)
+        write_json(invocation->sequence, &text);
     else
-        (invocation->options.json ? write_json : write_text)(invocation->sequence, &text);
+        write_text(invocation->sequence, &text);
     bfz_print(&text, &invocation->error);
     bfz_buffer_release(&text);
     return BFZ_EXIT_CLEAN;

@@ -7,7 +7,6 @@
 #include "core/basics/guess.h"
 #include "core/basics/text.h"
 #include "platform/program.h"
-#include "record/dialogue.h"
 
 /* In an example, `$` stands for the fuzzer. */
 static const struct command {
@@ -77,17 +76,23 @@ static int show_version(struct bfz_invocation *invocation)
     return BFZ_EXIT_CLEAN;
 }
 
+static bool asks_for_help(const char *word)
+{
+    return strcmp(word, "--help") == 0 || strcmp(word, "-h") == 0 || strcmp(word, "help") == 0;
+}
+
 static int dispatch(struct bfz_invocation *invocation, int argc, char **argv)
 {
     struct bfz_guess guess = {.typed = argc > 1 ? argv[1] : "--help"};
     const struct command *command = NULL;
     for (size_t i = 0; i < BFZ_COMMAND_COUNT; i++) {
         bfz_guess_offer(&guess, commands[i].name);
-        command = strcmp(commands[i].name, guess.typed) == 0 ? &commands[i] : command;
+        if (strcmp(commands[i].name, guess.typed) == 0)
+            command = &commands[i];
     }
     if (strcmp(guess.typed, "--version") == 0)
         return show_version(invocation);
-    if (bfz_name_place((const char *const[]){"--help", "-h", "help", NULL}, guess.typed) >= 0)
+    if (asks_for_help(guess.typed))
         return show_help(invocation, NULL) + (argc > 1 ? BFZ_EXIT_CLEAN : BFZ_EXIT_FAILED);
     if (!command)
         return bfz_fail(&invocation->error, "there is no command '%s'; %s%s%s", guess.typed,

@@ -52,18 +52,21 @@ bool bfz_write_exports(struct bfz_invocation *invocation, struct bfz_store *stor
                    {options->pcap, bfz_export_pcap},
                    {options->html, bfz_export_page}};
     bool written = !options->export_dir || bfz_export_findings(store, options->export_dir, &invocation->error);
-    for (size_t i = 0; i < BFZ_COUNT_OF(exports); i++)
-        written &= !exports[i].path || write_export(invocation, store, record, exports[i].exporter, exports[i].path);
+    for (size_t i = 0; i < BFZ_COUNT_OF(exports); i++) {
+        if (exports[i].path && !write_export(invocation, store, record, exports[i].exporter, exports[i].path))
+            written = false;
+    }
     return written;
 }
 
 bool bfz_is_output_taken(const struct bfz_options *options)
 {
     const char *const paths[] = {options->junit, options->csv_out, options->pcap, options->html, options->output};
-    bool is_taken = false;
-    for (size_t i = 0; i < BFZ_COUNT_OF(paths); i++)
-        is_taken |= paths[i] && strcmp(paths[i], "-") == 0;
-    return is_taken;
+    for (size_t i = 0; i < BFZ_COUNT_OF(paths); i++) {
+        if (paths[i] && strcmp(paths[i], "-") == 0)
+            return true;
+    }
+    return false;
 }
 
 int bfz_command_report(struct bfz_invocation *invocation)

@@ -13,9 +13,9 @@ bool bfz_outcome_is_guilty(enum bfz_outcome outcome)
 
 int bfz_name_place(const char *const *names, const char *name)
 {
-    for (int place = 0; name && names[place]; place++) {
-        if (strcmp(names[place], name) == 0)
-            return place;
+    for (int index = 0; name && names[index]; index++) {
+        if (strcmp(names[index], name) == 0)
+            return index;
     }
     return -1;
 }

@@ -90,13 +90,14 @@ static void read_case(struct bfz_store *store, sqlite3_stmt *row, struct bfz_dia
         bfz_fail_memory(&store->error);
 }
 
-static void read_traffic(struct bfz_store *store, int64_t finding, int64_t place, struct bfz_dialogue *out)
+/* `which` is the index of a dialogue in that finding, or with a `finding` of 0 the number of a case. */
+static void read_traffic(struct bfz_store *store, int64_t finding, int64_t which, struct bfz_dialogue *out)
 {
     sqlite3_stmt *row =
         bfz_sql(store,
                 "SELECT used_peer, half_closed, is_probe, direction, mutated, split_at, ending, data "
                 "FROM dialogues JOIN messages USING (finding, place) WHERE finding = ? AND place = ? ORDER BY position",
-                "ii", finding, place);
+                "ii", finding, which);
     while (bfz_sql_row(store, row)) {
         out->used_peer = sqlite3_column_int(row, 0);
         out->half_closed = sqlite3_column_int(row, 1);
@@ -235,9 +236,9 @@ uint64_t bfz_store_last_number(struct bfz_store *store)
     return (uint64_t)bfz_sql_value(store, bfz_sql(store, "SELECT max(number) FROM results", ""));
 }
 
-uint64_t bfz_store_count_corpus(struct bfz_store *store, uint64_t *known)
+uint64_t bfz_store_count_corpus(struct bfz_store *store, uint64_t *reached)
 {
-    *known = (uint64_t)bfz_sql_value(store, bfz_sql(store, "SELECT max(known) FROM corpus", ""));
+    *reached = (uint64_t)bfz_sql_value(store, bfz_sql(store, "SELECT max(known) FROM corpus", ""));
     return (uint64_t)bfz_sql_value(store, bfz_sql(store, "SELECT count(*) FROM corpus", ""));
 }
 

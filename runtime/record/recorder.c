@@ -12,7 +12,7 @@
 /* A batch is handed over when it is this large, and the sender waits if the one before is not written yet. */
 /* In the spread order a commit rewrites much of the table, so a fast run commits less often. */
 enum { BATCH_BYTES = 4 << 20, SMALL_BATCH_BYTES = 128 << 10, MOST_DELAY_US = 500000 };
-enum { KNOWN_SHAPES = 1 << 15 };
+enum { CACHED_SHAPES = 1 << 15 };
 
 enum { AS_RESULT = 1, AS_TRAFFIC = 2, AS_LINE = 4, AS_AMENDMENT = 8 };
 
@@ -26,7 +26,7 @@ struct entry {
 };
 
 /* The shape of the cases that give each of these fields of a path some mutation, as nearly all cases do. */
-struct known_shape {
+struct cached_shape {
     uint32_t key[1 + BFZ_PATTERN_HOLES]; /* the path, and each node plus one */
     int64_t shape;                       /* 0 for none */
 };
@@ -54,7 +54,7 @@ struct bfz_recorder {
     /* The writer's own. */
     struct bfz_dialogue dialogue;
     struct bfz_buffer text;
-    struct known_shape shapes[KNOWN_SHAPES];
+    struct cached_shape shapes[CACHED_SHAPES];
 };
 
 static void take(struct bfz_bytes *batch, void *out, size_t length)
@@ -82,10 +82,10 @@ static void put_text(struct bfz_recorder *recorder, FILE *file, struct bfz_error
 }
 
 /* NULL for a case that is not of that sort. Else its numbers are filled in. */
-static struct known_shape *find_shape(struct bfz_recorder *recorder, const struct bfz_case *test_case,
-                                      int64_t numbers[BFZ_PATTERN_HOLES])
+static struct cached_shape *find_shape(struct bfz_recorder *recorder, const struct bfz_case *test_case,
+                                       int64_t numbers[BFZ_PATTERN_HOLES])
 {
-    struct known_shape wanted = {.key = {test_case->path}};
+    struct cached_shape wanted = {.key = {test_case->path}};
     uint64_t hash = test_case->path;
     for (uint32_t i = 0; i < test_case->edit_count; i++) {
         const struct bfz_edit *edit = &test_case->edits[i];
@@ -96,10 +96,10 @@ static struct known_shape *find_shape(struct bfz_recorder *recorder, const struc
     }
     for (uint32_t i = 0; i < test_case->edit_count; i++)
         numbers[i] = test_case->edits[i].argument;
-    struct known_shape *known = &recorder->shapes[hash % KNOWN_SHAPES];
-    if (memcmp(known->key, wanted.key, sizeof wanted.key) != 0)
-        *known = wanted;
-    return known;
+    struct cached_shape *cached = &recorder->shapes[hash % CACHED_SHAPES];
+    if (memcmp(cached->key, wanted.key, sizeof wanted.key) != 0)
+        *cached = wanted;
+    return cached;
 }
 
 static void write_result(struct bfz_recorder *recorder, const struct bfz_case *test_case, const struct entry *entry,
@@ -108,8 +108,8 @@ static void write_result(struct bfz_recorder *recorder, const struct bfz_case *t
     struct bfz_store *store = recorder->recording.store;
     struct bfz_result result = {
         .number = (int64_t)test_case->number, .outcome = entry->outcome, .time_ms = entry->time_ms};
-    struct known_shape *known = find_shape(recorder, test_case, result.numbers);
-    result.shape = known ? known->shape : 0;
+    struct cached_shape *cached = find_shape(recorder, test_case, result.numbers);
+    result.shape = cached ? cached->shape : 0;
     if (result.shape == 0) {
         recorder->text.length = 0;
         bfz_id_write_pattern(recorder->recording.protocol, test_case, BFZ_PATTERN_HOLES, result.numbers,
@@ -120,8 +120,8 @@ static void write_result(struct bfz_recorder *recorder, const struct bfz_case *t
         }
         result.shape = bfz_results_shape(store, bfz_buffer_bytes(&recorder->text));
     }
-    if (known)
-        known->shape = result.shape;
+    if (cached)
+        cached->shape = result.shape;
     bfz_results_add(store, &result);
 }
 
@@ -310,18 +310,18 @@ bool bfz_recorder_put_finding(struct bfz_recorder *recorder, const struct bfz_fi
            (!bfz_finding_failed(finding) || bfz_fail_memory(error));
 }
 
-bool bfz_recorder_put_corpus(struct bfz_recorder *recorder, struct bfz_bytes ids, uint64_t known,
+bool bfz_recorder_put_corpus(struct bfz_recorder *recorder, struct bfz_bytes ids, uint64_t reached,
                              struct bfz_error *error)
 {
     struct bfz_store *store = bfz_recorder_pause(recorder);
     json_int_t now_ms = bfz_wall_ms();
     json_t *list = recorder->recording.lines ? json_array() : NULL;
     for (struct bfz_bytes id; bfz_take_line(&ids, &id);) {
-        bfz_store_add_to_corpus(store, id, now_ms, (int64_t)known);
+        bfz_store_add_to_corpus(store, id, now_ms, (int64_t)reached);
         list = list ? bfz_json_push(list, bfz_json_text(id)) : NULL;
     }
     json_t *line =
-        list ? json_pack("{s:I, s:I, s:o}", "time_ms", now_ms, "known", (json_int_t)known, "case_ids", list) : NULL;
+        list ? json_pack("{s:I, s:I, s:o}", "time_ms", now_ms, "known", (json_int_t)reached, "case_ids", list) : NULL;
     return put_line(recorder, "corpus", line, false, error);
 }
 

@@ -33,7 +33,7 @@ struct bfz_store *bfz_recorder_pause(struct bfz_recorder *recorder);
 bool bfz_recorder_put_finding(struct bfz_recorder *recorder, const struct bfz_finding *finding, bool durably,
                               struct bfz_error *error);
 /* Adds cases to the corpus, given an id on each line. */
-bool bfz_recorder_put_corpus(struct bfz_recorder *recorder, struct bfz_bytes ids, uint64_t known,
+bool bfz_recorder_put_corpus(struct bfz_recorder *recorder, struct bfz_bytes ids, uint64_t reached,
                              struct bfz_error *error);
 /* Commits the facts that were set while paused, and writes them as a JSON line of that type. */
 bool bfz_recorder_put_facts(struct bfz_recorder *recorder, const char *type, struct bfz_error *error);

@@ -123,12 +123,12 @@ static size_t insert(struct bfz_store *store, const char *sql, const struct bfz_
     sqlite3_stmt *statement = bfz_sql(store, sql, "");
     if (!statement || !bfz_sql_begin(store))
         return count;
-    int place = 0;
+    int parameter = 0;
     for (const struct bfz_result *result = results; result < results + count; result++) {
         const int64_t row[COLUMNS] = {result->number,     result->shape,   result->numbers[0],     result->numbers[1],
                                       result->numbers[2], result->outcome, at_ms_of(store, result)};
         for (int column = 0; column < COLUMNS; column++)
-            sqlite3_bind_int64(statement, ++place, row[column]);
+            sqlite3_bind_int64(statement, ++parameter, row[column]);
     }
     int status = sqlite3_step(statement);
     size_t inserted = status == SQLITE_CONSTRAINT ? (size_t)sqlite3_changes(store->db) : count;

@@ -93,9 +93,9 @@ struct bfz_bytes bfz_sql_bytes(sqlite3_stmt *statement, int column)
 int bfz_sql_name(sqlite3_stmt *statement, int column, const char *const *names)
 {
     struct bfz_bytes text = bfz_sql_bytes(statement, column);
-    for (int place = 0; names[place]; place++) {
-        if (bfz_bytes_equal(text, bfz_bytes_from_text(names[place])))
-            return place;
+    for (int index = 0; names[index]; index++) {
+        if (bfz_bytes_equal(text, bfz_bytes_from_text(names[index])))
+            return index;
     }
     return -1;
 }

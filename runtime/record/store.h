@@ -44,12 +44,12 @@ void bfz_store_add_traffic(struct bfz_store *store, const struct bfz_dialogue *d
 void bfz_store_put_finding(struct bfz_store *store, const struct bfz_finding *finding);
 
 /* A case that is there already stays as it is. */
-void bfz_store_add_to_corpus(struct bfz_store *store, struct bfz_bytes id, int64_t time_ms, int64_t known);
+void bfz_store_add_to_corpus(struct bfz_store *store, struct bfz_bytes id, int64_t time_ms, int64_t reached);
 
 /* Appends the corpus, an id on each line. */
 void bfz_store_list_corpus(struct bfz_store *store, struct bfz_buffer *ids);
-/* Its cases, and the most edges or kinds of reply that were known. */
-uint64_t bfz_store_count_corpus(struct bfz_store *store, uint64_t *known);
+/* Its cases, and the most edges or kinds of reply that were reached. */
+uint64_t bfz_store_count_corpus(struct bfz_store *store, uint64_t *reached);
 uint64_t bfz_store_last_number(struct bfz_store *store);
 /* Returns their sum. */
 uint64_t bfz_store_count_outcomes(struct bfz_store *store, uint64_t counts[BFZ_OUTCOME_COUNT]);

@@ -28,15 +28,15 @@ void bfz_store_add_case(struct bfz_store *store, const struct bfz_dialogue *dial
         bfz_store_add_traffic(store, dialogue);
 }
 
-static void add_dialogue(struct bfz_store *store, int64_t finding, int64_t place, const struct bfz_dialogue *dialogue)
+static void add_dialogue(struct bfz_store *store, int64_t finding, int64_t which, const struct bfz_dialogue *dialogue)
 {
-    CHANGE("INSERT OR REPLACE INTO dialogues VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?)", "iiitiiiii", finding, place,
+    CHANGE("INSERT OR REPLACE INTO dialogues VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?)", "iiitiiiii", finding, which,
            (int64_t)dialogue->number, TEXT(dialogue->id), (int64_t)dialogue->outcome, dialogue->time_ms,
            (int64_t)dialogue->used_peer, (int64_t)dialogue->half_closed, (int64_t)dialogue->is_probe);
-    CHANGE("DELETE FROM messages WHERE finding = ? AND place = ?", "ii", finding, place);
+    CHANGE("DELETE FROM messages WHERE finding = ? AND place = ?", "ii", finding, which);
     for (size_t i = 0; i < bfz_dialogue_count(dialogue); i++) {
         const struct bfz_message *message = bfz_dialogue_message(dialogue, i);
-        CHANGE("INSERT INTO messages VALUES (?, ?, ?, ?, ?, ?, ?, ?)", "iiisiisb", finding, place, (int64_t)i,
+        CHANGE("INSERT INTO messages VALUES (?, ?, ?, ?, ?, ?, ?, ?)", "iiisiisb", finding, which, (int64_t)i,
                bfz_direction_names[message->direction], (int64_t)message->is_mutated,
                (int64_t)message->delivery.split_at, bfz_ending_names[message->delivery.ending],
                bfz_message_bytes(dialogue, message));
@@ -67,8 +67,8 @@ void bfz_store_put_finding(struct bfz_store *store, const struct bfz_finding *fi
         add_dialogue(store, id, (int64_t)i, bfz_finding_dialogue(finding, i));
 }
 
-void bfz_store_add_to_corpus(struct bfz_store *store, struct bfz_bytes id, int64_t time_ms, int64_t known)
+void bfz_store_add_to_corpus(struct bfz_store *store, struct bfz_bytes id, int64_t time_ms, int64_t reached)
 {
     CHANGE("INSERT OR IGNORE INTO corpus VALUES (?, ?, ?)", "tii", id, bfz_time_bounded(time_ms) - store->started_ms,
-           known);
+           reached);
 }

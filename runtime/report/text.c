@@ -43,7 +43,10 @@ static bool looks_binary(struct bfz_bytes bytes)
 static void add_literal(struct bfz_buffer *out, struct bfz_bytes bytes, bool as_hex)
 {
     bfz_buffer_add_text(out, as_hex ? " x\"" : " \"");
-    (as_hex ? bfz_buffer_add_hex : bfz_buffer_add_escaped)(out, bytes);
+    if (as_hex)
+        bfz_buffer_add_hex(out, bytes);
+    else
+        bfz_buffer_add_escaped(out, bytes);
     bfz_buffer_add_byte(out, '"');
 }
 
@@ -73,7 +76,8 @@ static void add_shortened(struct bfz_buffer *out, struct bfz_bytes bytes)
             bfz_buffer_printf(out, "*%zu", row);
             rows++;
         }
-        start = at += row;
+        at += row;
+        start = at;
     }
     if (bytes.length >= LONG_ROW)
         bfz_buffer_printf(out, " (%zu bytes)", bytes.length);
@@ -82,6 +86,7 @@ static void add_shortened(struct bfz_buffer *out, struct bfz_bytes bytes)
 void bfz_text_messages(struct bfz_buffer *out, const struct bfz_dialogue *dialogue, const char *indent, bool in_full)
 {
     enum { MOST_SHOWN = 24 };
+    static const char *const marks[] = {[BFZ_SENT] = ">", [BFZ_RECEIVED] = "<", [BFZ_NOTE] = "! "};
     static const char *const endings[] = {"", ", then closed without reading", ", then reset the connection"};
     size_t count = bfz_dialogue_count(dialogue);
     for (size_t i = 0; i < count; i++) {
@@ -91,7 +96,7 @@ void bfz_text_messages(struct bfz_buffer *out, const struct bfz_dialogue *dialog
         }
         const struct bfz_message *message = bfz_dialogue_message(dialogue, i);
         struct bfz_bytes bytes = bfz_message_bytes(dialogue, message);
-        bfz_buffer_printf(out, "%s%s", indent, (const char *const[]){">", "<", "! "}[message->direction]);
+        bfz_buffer_printf(out, "%s%s", indent, marks[message->direction]);
         if (message->direction == BFZ_NOTE)
             bfz_text_safe(out, bytes, NULL);
         else if (in_full)
@@ -211,10 +216,10 @@ void bfz_text_summary(struct bfz_buffer *out, struct bfz_store *store)
         separator = counts[i] ? ", " : separator;
     }
     bfz_buffer_add_byte(out, '\n');
-    uint64_t known;
-    uint64_t kept = bfz_store_count_corpus(store, &known);
+    uint64_t reached;
+    uint64_t kept = bfz_store_count_corpus(store, &reached);
     if (kept)
-        bfz_buffer_printf(out, "Feedback: %llu %s, and a corpus of %llu\n", (unsigned long long)known,
+        bfz_buffer_printf(out, "Feedback: %llu %s, and a corpus of %llu\n", (unsigned long long)reached,
                           bfz_feedback_unit(bfz_store_text(store, "feedback")), (unsigned long long)kept);
     add_counted(out, "Not run: ", bfz_store_number(store, "skipped"),
                 " skipped, being too large, off the wire or not for this path or transport\n");

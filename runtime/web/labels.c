@@ -121,18 +121,18 @@ static bool is_edited(const struct bfz_labels *labels, uint32_t node)
 static void add_span_if_gone(struct bfz_labels *labels, uint32_t edited)
 {
     struct bfz_span gone = {.node = edited};
-    size_t place = 0;
+    size_t index = 0;
     BFZ_EACH (struct bfz_span, span, labels->spans) {
         if (shows_in(labels, edited, span->node))
             return;
-        if (span->node < edited && span == BFZ_AT(struct bfz_span, labels->spans, place)) {
+        if (span->node < edited && span == BFZ_AT(struct bfz_span, labels->spans, index)) {
             gone.offset = span->offset + span->length;
-            place++;
+            index++;
         }
     }
-    size_t later = BFZ_LENGTH(struct bfz_span, labels->spans) - place;
+    size_t later = BFZ_LENGTH(struct bfz_span, labels->spans) - index;
     if (bfz_buffer_extend(&labels->spans, sizeof gone)) {
-        struct bfz_span *span = BFZ_AT(struct bfz_span, labels->spans, place);
+        struct bfz_span *span = BFZ_AT(struct bfz_span, labels->spans, index);
         memmove(span + 1, span, later * sizeof gone);
         *span = gone;
     }

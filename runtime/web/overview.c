@@ -78,19 +78,19 @@ static json_t *outcomes_of(const struct timeline *timeline)
 }
 
 /* The edges or kinds of reply known by the end of each step; empty without feedback. */
-static json_t *known_of(struct bfz_store *store, const struct timeline *timeline)
+static json_t *reached_of(struct bfz_store *store, const struct timeline *timeline)
 {
-    json_int_t known[MOST_STEPS] = {0};
+    json_int_t reached[MOST_STEPS] = {0};
     json_t *steps = json_array();
     bool has_corpus = false;
     sqlite3_stmt *row =
         bfz_sql(store, "SELECT max(at_ms, 0) / ?, max(known) FROM corpus GROUP BY 1", "i", timeline->step_ms);
     for (; bfz_sql_row(store, row); has_corpus = true)
-        known[BFZ_MIN((size_t)sqlite3_column_int64(row, 0), BFZ_MAX(timeline->length, 1) - 1)] =
+        reached[BFZ_MIN((size_t)sqlite3_column_int64(row, 0), BFZ_MAX(timeline->length, 1) - 1)] =
             sqlite3_column_int64(row, 1);
     for (size_t step = 0; has_corpus && step < timeline->length; step++) {
-        known[step] = BFZ_MAX(known[step], step ? known[step - 1] : 0);
-        steps = bfz_json_push(steps, json_integer(known[step]));
+        reached[step] = BFZ_MAX(reached[step], step ? reached[step - 1] : 0);
+        steps = bfz_json_push(steps, json_integer(reached[step]));
     }
     return steps;
 }
@@ -137,6 +137,6 @@ json_t *bfz_page_run(struct bfz_page *page)
         "record", bfz_page_line(bfz_bytes_from_text(page->where.record)), "open", bfz_json_take(&command), "warning",
         page->warning ? bfz_page_line(bfz_bytes_from_text(page->warning)) : NULL, "has_definition",
         page->sequence != NULL, "live", page->link ? live_of(page->link) : NULL, "cases", (json_int_t)cases, "step_ms",
-        (json_int_t)timeline.step_ms, "outcomes", outcomes_of(&timeline), "known", known_of(page->store, &timeline),
+        (json_int_t)timeline.step_ms, "outcomes", outcomes_of(&timeline), "known", reached_of(page->store, &timeline),
         "known_unit", unit, "findings", findings_of(page->store));
 }

@@ -118,12 +118,12 @@ static void get_message(struct bfz_web_request *request, void *data)
     struct bfz_page *page = data;
     struct bfz_buffer bytes = {0};
     int64_t finding = 0;
-    int64_t place = -1;
+    int64_t which = -1;
     int64_t position = -1;
-    if (!read_number(request, "finding", UINT32_MAX, &finding) || !read_number(request, "place", INT64_MAX, &place) ||
+    if (!read_number(request, "finding", UINT32_MAX, &finding) || !read_number(request, "place", INT64_MAX, &which) ||
         !read_number(request, "position", INT64_MAX, &position) || !begin_reading(request, page))
         return;
-    bool is_found = bfz_page_message(page, finding, place, position, &bytes);
+    bool is_found = bfz_page_message(page, finding, which, position, &bytes);
     if (bytes.failed)
         bfz_fail_memory(&page->store->error);
     if (end_reading(request, page, is_found))

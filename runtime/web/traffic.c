@@ -144,16 +144,16 @@ json_t *bfz_page_finding(struct bfz_page *page, int64_t id)
     return view;
 }
 
-bool bfz_page_message(struct bfz_page *page, int64_t finding, int64_t place, int64_t position, struct bfz_buffer *out)
+bool bfz_page_message(struct bfz_page *page, int64_t finding, int64_t which, int64_t position, struct bfz_buffer *out)
 {
     struct bfz_dialogue of_case = {0};
     struct bfz_finding found = {0};
     const struct bfz_dialogue *dialogue = &of_case;
     if (finding == 0)
-        read_case(page, place, &of_case);
+        read_case(page, which, &of_case);
     else if (bfz_store_find_finding(page->store, finding, &found) &&
-             (uint64_t)place < bfz_finding_dialogue_count(&found))
-        dialogue = bfz_finding_dialogue(&found, (size_t)place);
+             (uint64_t)which < bfz_finding_dialogue_count(&found))
+        dialogue = bfz_finding_dialogue(&found, (size_t)which);
     bool exists = (uint64_t)position < bfz_dialogue_count(dialogue);
     if (exists)
         bfz_buffer_add(out, bfz_message_bytes(dialogue, bfz_dialogue_message(dialogue, (size_t)position)));
