@@ -9,6 +9,9 @@
 #include "platform/files.h"
 #include "protocols.h"
 #include "report/load.h"
+#include "web/search.h"
+#include "web/snapshot.h"
+#include "web/traffic.h"
 
 #define FIXTURE FUZZ_FOLDER "/../fixtures/1/"
 
