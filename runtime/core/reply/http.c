@@ -163,9 +163,10 @@ static enum progress take_head(struct input *input, struct head *head)
 {
     struct bfz_bytes line;
     *head = (struct head){0};
-    if (input->at == input->bytes.length)
+    struct bfz_bytes start = rest_of(input);
+    if (start.length == 0)
         return PARTIAL;
-    if (!find_dialect(rest_of(input), &head->dialect))
+    if (!find_dialect(start, &head->dialect))
         return BROKEN;
     if (!take_line(input, &line))
         return PARTIAL;
