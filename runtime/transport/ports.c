@@ -16,7 +16,6 @@ enum {
     TIME_WAIT_US = 65000000,
     /* One in this many of the kernel's ports may be used at full speed. */
     BURST_SHARE = 4,
-    LOOPBACK_INTERFACE = 1,
 };
 
 struct bfz_port_use {
@@ -78,13 +77,22 @@ uint16_t bfz_ports_choose(struct bfz_ports *ports, bool is_loopback)
     return 0;
 }
 
+/* The TIME_WAIT of a socket that is tied to an interface does not stand in the way of one that connects before it is
+ * tied. Loopback has no stray segments for TIME_WAIT to guard against. */
+static void set_time_wait_aside(int fd)
+{
+    enum { LOOPBACK_INTERFACE = 1, LONGEST_FIN_WAIT_S = 120 };
+    bfz_socket_set(fd, SOL_SOCKET, SO_BINDTOIFINDEX, LOOPBACK_INTERFACE);
+    /* These fill the kernel's table of TIME_WAITs. It then drops a closed socket that awaits the peer's FIN, unless
+     * that may wait for over a minute; the peer would be left in LAST_ACK, and hold up the port's next connection. */
+    bfz_socket_set(fd, IPPROTO_TCP, TCP_LINGER2, LONGEST_FIN_WAIT_S);
+}
+
 void bfz_ports_note_use(struct bfz_ports *ports, int fd, uint16_t port, bool is_loopback)
 {
     if (is_loopback) {
-        /* The TIME_WAIT of a socket that is tied to an interface does not stand in the way of one that connects before
-         * it is tied. Loopback has no stray segments for TIME_WAIT to guard against. */
         if (ports->timestamps == BFZ_TIMESTAMPS_OFF)
-            bfz_socket_set(fd, SOL_SOCKET, SO_BINDTOIFINDEX, LOOPBACK_INTERFACE);
+            set_time_wait_aside(fd);
         return;
     }
     int64_t now_us = bfz_now_us();

@@ -48,6 +48,13 @@ class Ports(faults.Test):
             ports = [port for _, port in self.connections(host, len(OWN_PORTS) + 1000)]
             self.assertGreater(sum(port in OWN_PORTS for port in ports), len(OWN_PORTS) + 900)
 
+    def test_on_loopback_a_full_table_of_time_waits_leaves_no_server_waiting(self):
+        self.set_up_network(False, range(40000, 40100))
+        (SETTINGS / "tcp_max_tw_buckets").write_text(str(len(OWN_PORTS)))
+        self.connections("127.0.0.1", len(OWN_PORTS) + 1000)
+        last_ack = "09"
+        faults.wait_until(lambda: all(line.split()[3] != last_ack for line in pathlib.Path("/proc/net/tcp").read_text().splitlines()), 2)
+
     def test_elsewhere_the_kernels_ports_are_used_again(self):
         kernel_ports = range(40000, 40200)
         self.set_up_network(True, kernel_ports)
