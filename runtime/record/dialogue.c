@@ -1,14 +1,19 @@
 #include "record/dialogue.h"
 
 const char *const bfz_outcome_names[] = {"ok",    "timeout", "reset",     "closed",  "blocked", "error",
-                                         "crash", "hang",    "forbidden", "monitor", NULL};
+                                         "crash", "hang",    "forbidden", "monitor", "broken",  NULL};
 const char *const bfz_direction_names[] = {"sent", "received", "note", NULL};
 const char *const bfz_ending_names[] = {"read", "close", "reset", NULL};
 
 bool bfz_outcome_is_guilty(enum bfz_outcome outcome)
 {
     return outcome == BFZ_OUTCOME_CRASH || outcome == BFZ_OUTCOME_HANG || outcome == BFZ_OUTCOME_FORBIDDEN ||
-           outcome == BFZ_OUTCOME_MONITOR;
+           outcome == BFZ_OUTCOME_MONITOR || outcome == BFZ_OUTCOME_BROKEN;
+}
+
+bool bfz_outcome_was_run(enum bfz_outcome outcome)
+{
+    return outcome != BFZ_OUTCOME_BLOCKED && outcome != BFZ_OUTCOME_ERROR;
 }
 
 int bfz_name_place(const char *const *names, const char *name)
@@ -53,7 +58,8 @@ void bfz_dialogue_copy(struct bfz_dialogue *to, const struct bfz_dialogue *from)
     bfz_buffer_add(&copy.id, bfz_buffer_bytes(&from->id));
     bfz_buffer_add(&copy.bytes, bfz_buffer_bytes(&from->bytes));
     bfz_buffer_add(&copy.messages, bfz_buffer_bytes(&from->messages));
-    copy.bytes.failed |= bfz_dialogue_failed(from);
+    if (bfz_dialogue_failed(from))
+        copy.bytes.failed = true;
     *to = copy;
 }
 

@@ -17,11 +17,14 @@ enum bfz_outcome {
     BFZ_OUTCOME_HANG,
     BFZ_OUTCOME_FORBIDDEN,
     BFZ_OUTCOME_MONITOR,
+    BFZ_OUTCOME_BROKEN,
     BFZ_OUTCOME_COUNT,
 };
 
 /* Whether a case with that outcome set off a finding. */
 bool bfz_outcome_is_guilty(enum bfz_outcome outcome);
+/* Whether a case with that outcome got as far as its mutation. */
+bool bfz_outcome_was_run(enum bfz_outcome outcome);
 
 enum bfz_direction { BFZ_SENT, BFZ_RECEIVED, BFZ_NOTE, BFZ_DIRECTION_COUNT };
 
@@ -41,18 +44,24 @@ static inline int64_t bfz_time_bounded(int64_t time_ms)
 struct bfz_message {
     enum bfz_direction direction;
     bool is_mutated;
+    uint16_t connection; /* of its dialogue, from 0 */
     struct bfz_delivery delivery;
     size_t offset, length; /* in the dialogue's `bytes` */
 };
+
+/* Room for the name of a kind of reply. */
+enum { BFZ_KIND_SIZE = 32 };
 
 /* All zeros is an empty dialogue. */
 struct bfz_dialogue {
     uint64_t number;
     enum bfz_outcome outcome;
-    int64_t time_ms;  /* since 1970 */
-    bool used_peer;   /* it captured a value or ran a callback, so the same bytes may not do again */
-    bool half_closed; /* the sending side was closed after the last message */
-    bool is_probe;    /* the valid exchange at the end of a reproducer */
+    int64_t time_ms;                /* since 1970 */
+    uint32_t duration_us;           /* 0 if it is not known */
+    bool used_peer;                 /* it captured a value or ran a callback, so the same bytes may not do again */
+    bool half_closed;               /* the sending side was closed after the last message */
+    bool is_probe;                  /* the valid exchange at the end of a reproducer */
+    char reply_kind[BFZ_KIND_SIZE]; /* of a recorded case; the recorder fills it in */
     struct bfz_buffer id, bytes, messages;
 };
 

@@ -52,3 +52,12 @@ void bfz_id_from_pattern(struct bfz_bytes pattern, const int64_t numbers[BFZ_PAT
         pattern = bfz_bytes_slice(pattern, plain + 2, SIZE_MAX);
     }
 }
+
+void bfz_id_split(struct bfz_bytes id, struct bfz_bytes *path, struct bfz_bytes *field)
+{
+    *path = bfz_bytes_slice(id, 0, bfz_bytes_find(id, bfz_bytes_from_text(":[")));
+    struct bfz_bytes edits = bfz_bytes_slice(id, path->length + strlen(":["), SIZE_MAX);
+    size_t end = bfz_bytes_find(edits, bfz_bytes_from_text(":"));
+    bool has_several = bfz_bytes_find(edits, bfz_bytes_from_text(", ")) != BFZ_NOT_FOUND;
+    *field = bfz_bytes_slice(edits, 0, has_several || end == BFZ_NOT_FOUND ? 0 : end);
+}

@@ -2,7 +2,8 @@
 #include "record/id_pattern.h"
 #include "record/sql.h"
 
-#define CASES "SELECT number, outcome, at_ms, pattern, a, b, c FROM results LEFT JOIN shapes USING (shape) "
+#define CASES \
+    "SELECT number, outcome, at_ms, pattern, a, b, c, duration_us FROM results LEFT JOIN shapes USING (shape) "
 
 static const char get_fact[] = "SELECT value FROM run WHERE key = ?";
 
@@ -83,6 +84,7 @@ static void read_case(struct bfz_store *store, sqlite3_stmt *row, struct bfz_dia
     const int64_t numbers[] = {sqlite3_column_int64(row, 4), sqlite3_column_int64(row, 5),
                                sqlite3_column_int64(row, 6)};
     read_heading(store, row, store->started_ms, out);
+    out->duration_us = (uint32_t)sqlite3_column_int64(row, 7);
     if (sqlite3_column_type(row, 3) == SQLITE_NULL)
         bfz_sql_fail_damaged(store, "some of its case ids are lost");
     bfz_id_from_pattern(bfz_sql_bytes(row, 3), numbers, &out->id);
@@ -95,7 +97,7 @@ static void read_traffic(struct bfz_store *store, int64_t finding, int64_t which
 {
     sqlite3_stmt *row =
         bfz_sql(store,
-                "SELECT used_peer, half_closed, is_probe, direction, mutated, split_at, ending, data "
+                "SELECT used_peer, half_closed, is_probe, direction, mutated, split_at, ending, data, connection "
                 "FROM dialogues JOIN messages USING (finding, place) WHERE finding = ? AND place = ? ORDER BY position",
                 "ii", finding, which);
     while (bfz_sql_row(store, row)) {
@@ -104,6 +106,7 @@ static void read_traffic(struct bfz_store *store, int64_t finding, int64_t which
         out->is_probe = sqlite3_column_int(row, 2);
         struct bfz_message message = {.direction = (enum bfz_direction)named(store, bfz_direction_names, row, 3),
                                       .is_mutated = sqlite3_column_int(row, 4),
+                                      .connection = (uint16_t)sqlite3_column_int(row, 8),
                                       .delivery = {(size_t)sqlite3_column_int64(row, 5),
                                                    (enum bfz_ending)named(store, bfz_ending_names, row, 6)}};
         bfz_dialogue_add(out, message, bfz_sql_bytes(row, 7));
@@ -112,11 +115,61 @@ static void read_traffic(struct bfz_store *store, int64_t finding, int64_t which
         bfz_fail_memory(&store->error);
 }
 
+static void read_variants(struct bfz_store *store, struct bfz_finding *finding)
+{
+    sqlite3_stmt *row = bfz_sql(store,
+                                "SELECT number, count, times_tried, times_shown, key, signature, case_id, output "
+                                "FROM variants WHERE finding = ? ORDER BY variant",
+                                "i", (int64_t)finding->id);
+    while (bfz_sql_row(store, row)) {
+        struct bfz_variant *variant = bfz_finding_add_variant(finding);
+        if (!variant) {
+            bfz_fail_memory(&store->error);
+            continue;
+        }
+        variant->number = bfz_sql_count(row, 0);
+        variant->times_seen = bfz_sql_count(row, 1);
+        variant->times_tried = (uint32_t)sqlite3_column_int64(row, 2);
+        variant->times_shown = (uint32_t)sqlite3_column_int64(row, 3);
+        set_text(store, &variant->key, row, 4);
+        set_text(store, &variant->signature, row, 5);
+        set_text(store, &variant->case_id, row, 6);
+        set_text(store, &variant->output, row, 7);
+    }
+}
+
+/* Those of the finding, and of its variants, which have been read. */
+static void read_reproducers(struct bfz_store *store, struct bfz_finding *finding)
+{
+    sqlite3_stmt *row = bfz_sql(
+        store,
+        "SELECT number, outcome, time_ms, case_id, place, variant FROM dialogues WHERE finding = ? ORDER BY place", "i",
+        (int64_t)finding->id);
+    while (bfz_sql_row(store, row)) {
+        uint64_t variant = bfz_sql_count(row, 5);
+        if (variant > BFZ_LENGTH(struct bfz_variant, finding->variants)) {
+            bfz_sql_fail_damaged(store, "a variant of a finding is lost");
+            continue;
+        }
+        struct bfz_buffer *reproducer = &finding->reproducer;
+        if (variant > 0)
+            reproducer = &BFZ_AT(struct bfz_variant, finding->variants, variant - 1)->reproducer;
+        struct bfz_dialogue *dialogue = bfz_dialogues_add(reproducer);
+        if (!dialogue) {
+            bfz_fail_memory(&store->error);
+            continue;
+        }
+        read_heading(store, row, 0, dialogue);
+        set_text(store, &dialogue->id, row, 3);
+        read_traffic(store, finding->id, sqlite3_column_int64(row, 4), dialogue);
+    }
+}
+
 bool bfz_store_next_finding(struct bfz_store *store, struct bfz_finding *finding)
 {
     sqlite3_stmt *row = bfz_sql(store,
                                 "SELECT finding, kind, number, count, confirmed, delayed, late_ms, key, signature, "
-                                "case_id, note, suspects, output "
+                                "case_id, note, suspects, output, seen_by, times_tried, times_shown "
                                 "FROM findings WHERE finding > ? AND finding < 4294967295 ORDER BY finding LIMIT 1",
                                 "i", (int64_t)finding->id);
     bfz_finding_release(finding);
@@ -130,24 +183,15 @@ bool bfz_store_next_finding(struct bfz_store *store, struct bfz_finding *finding
         finding->confirmed = sqlite3_column_int(row, 4);
         finding->delayed = sqlite3_column_int(row, 5);
         finding->late_ms = (uint32_t)sqlite3_column_int64(row, 6);
+        finding->seen_by = (enum bfz_means)named(store, bfz_means_names, row, 13);
+        finding->times_tried = (uint32_t)sqlite3_column_int64(row, 14);
+        finding->times_shown = (uint32_t)sqlite3_column_int64(row, 15);
         for (int i = 0; i < (int)BFZ_COUNT_OF(texts); i++)
             set_text(store, texts[i], row, 7 + i);
     }
-    row =
-        finding->id
-            ? bfz_sql(store,
-                      "SELECT number, outcome, time_ms, case_id, place FROM dialogues WHERE finding = ? ORDER BY place",
-                      "i", (int64_t)finding->id)
-            : NULL;
-    while (bfz_sql_row(store, row)) {
-        struct bfz_dialogue *dialogue = bfz_dialogues_add(&finding->reproducer);
-        if (dialogue) {
-            read_heading(store, row, 0, dialogue);
-            set_text(store, &dialogue->id, row, 3);
-            read_traffic(store, finding->id, sqlite3_column_int64(row, 4), dialogue);
-        } else {
-            bfz_fail_memory(&store->error);
-        }
+    if (finding->id) {
+        read_variants(store, finding);
+        read_reproducers(store, finding);
     }
     if (bfz_failed(&store->error))
         bfz_finding_release(finding);
@@ -190,6 +234,12 @@ bool bfz_store_find_case(struct bfz_store *store, const char *id, struct bfz_dia
     if (found)
         read_traffic(store, 0, number, out);
     return found;
+}
+
+bool bfz_store_has_traffic(struct bfz_store *store, uint64_t number)
+{
+    return bfz_sql_value(
+        store, bfz_sql(store, "SELECT 1 FROM dialogues WHERE finding = 0 AND place = ?", "i", (int64_t)number));
 }
 
 void bfz_store_visit_cases(struct bfz_store *store, bool only_with_traffic, bfz_case_visitor *visit, void *context)

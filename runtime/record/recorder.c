@@ -7,12 +7,13 @@
 #include "platform/clock.h"
 #include "platform/threads.h"
 #include "record/objects.h"
+#include "record/reply_kind.h"
 #include "record/results.h"
 
 /* A batch is handed over when it is this large, and the sender waits if the one before is not written yet. */
 /* In the spread order a commit rewrites much of the table, so a fast run commits less often. */
 enum { BATCH_BYTES = 4 << 20, SMALL_BATCH_BYTES = 128 << 10, MOST_DELAY_US = 500000 };
-enum { CACHED_SHAPES = 1 << 15 };
+enum { CACHED_SHAPES = 1 << 15, MOST_KINDS = 200 };
 
 enum { AS_RESULT = 1, AS_TRAFFIC = 2, AS_LINE = 4, AS_AMENDMENT = 8 };
 
@@ -22,7 +23,19 @@ struct entry {
     unsigned use;
     uint32_t case_bytes;
     enum bfz_outcome outcome;
+    uint32_t duration_us;
     int64_t time_ms;
+    struct bfz_reply_sample sample;
+};
+
+struct path_replies {
+    struct bfz_reply_habits habits;
+    struct bfz_buffer kinds; /* struct cached_kind */
+};
+
+struct cached_kind {
+    char text[BFZ_KIND_SIZE]; /* padded with zeros */
+    int64_t reply;
 };
 
 /* The shape of the cases that give each of these fields of a path some mutation, as nearly all cases do. */
@@ -54,6 +67,8 @@ struct bfz_recorder {
     /* The writer's own. */
     struct bfz_dialogue dialogue;
     struct bfz_buffer text;
+    char kind[BFZ_KIND_SIZE]; /* of the last result */
+    struct path_replies *paths;
     struct cached_shape shapes[CACHED_SHAPES];
 };
 
@@ -102,12 +117,36 @@ static struct cached_shape *find_shape(struct bfz_recorder *recorder, const stru
     return cached;
 }
 
+/* Leaves the kind in `recorder->kind`, and returns its row. A path whose replies follow no pattern gets only so many.
+ */
+static int64_t find_reply(struct bfz_recorder *recorder, struct path_replies *path, const struct entry *entry,
+                          struct bfz_error *error)
+{
+    struct cached_kind wanted = {0};
+    bfz_reply_kind(&path->habits, &entry->sample, entry->outcome, wanted.text);
+    memcpy(recorder->kind, wanted.text, sizeof recorder->kind);
+    BFZ_EACH (const struct cached_kind, cached, path->kinds) {
+        if (memcmp(cached->text, wanted.text, sizeof wanted.text) == 0)
+            return cached->reply;
+    }
+    bool has_room = BFZ_LENGTH(struct cached_kind, path->kinds) < MOST_KINDS;
+    if (!has_room && *wanted.text)
+        snprintf(recorder->kind, sizeof recorder->kind, BFZ_OTHER_REPLY);
+    wanted.reply = bfz_results_reply(recorder->recording.store, bfz_bytes_from_text(recorder->kind));
+    if (has_room && !bfz_buffer_append(&path->kinds, &wanted, sizeof wanted))
+        bfz_fail_memory(error);
+    return wanted.reply;
+}
+
 static void write_result(struct bfz_recorder *recorder, const struct bfz_case *test_case, const struct entry *entry,
                          struct bfz_error *error)
 {
     struct bfz_store *store = recorder->recording.store;
-    struct bfz_result result = {
-        .number = (int64_t)test_case->number, .outcome = entry->outcome, .time_ms = entry->time_ms};
+    struct bfz_result result = {.number = (int64_t)test_case->number,
+                                .outcome = entry->outcome,
+                                .time_ms = entry->time_ms,
+                                .duration_us = entry->duration_us,
+                                .reply = find_reply(recorder, &recorder->paths[test_case->path], entry, error)};
     struct cached_shape *cached = find_shape(recorder, test_case, result.numbers);
     result.shape = cached ? cached->shape : 0;
     if (result.shape == 0) {
@@ -144,7 +183,8 @@ static void write_traffic(struct bfz_recorder *recorder, struct bfz_bytes *batch
         bfz_fail_memory(error);
         return;
     }
-    if (use & AS_TRAFFIC)
+    memcpy(dialogue->reply_kind, recorder->kind, sizeof recorder->kind);
+    if (use & AS_TRAFFIC || (use & AS_AMENDMENT && bfz_store_has_traffic(recording->store, dialogue->number)))
         bfz_store_add_traffic(recording->store, dialogue);
     recorder->text.length = 0;
     if (use & AS_LINE && recording->lines) {
@@ -156,6 +196,13 @@ static void write_traffic(struct bfz_recorder *recorder, struct bfz_bytes *batch
         recording->describe(&recorder->text, dialogue);
         put_text(recorder, recording->dump, error);
     }
+}
+
+static void forget_rows(struct bfz_recorder *recorder)
+{
+    memset(recorder->shapes, 0, sizeof recorder->shapes);
+    for (uint32_t i = 0; i < recorder->recording.protocol->path_count; i++)
+        bfz_buffer_release(&recorder->paths[i].kinds);
 }
 
 static bool commit(struct bfz_recorder *recorder, bool durably, struct bfz_error *error)
@@ -177,11 +224,11 @@ static void write_batch(struct bfz_recorder *recorder, struct bfz_bytes batch, s
         take(&batch, &test_case, entry.case_bytes);
         if (entry.use & AS_RESULT)
             write_result(recorder, &test_case, &entry, error);
-        if (entry.use & (AS_TRAFFIC | AS_LINE))
+        if (entry.use != AS_RESULT)
             write_traffic(recorder, &batch, &test_case, entry.use, error);
     }
     if (!commit(recorder, false, error))
-        memset(recorder->shapes, 0, sizeof recorder->shapes);
+        forget_rows(recorder);
 }
 
 static void *write_batches(void *data)
@@ -229,15 +276,19 @@ static void enqueue(struct bfz_recorder *recorder, unsigned use, struct bfz_byte
                     const struct bfz_dialogue *dialogue)
 {
     struct bfz_buffer *batch = &recorder->filling;
-    struct entry entry = {use, (uint32_t)test_case.length, dialogue->outcome, dialogue->time_ms};
+    struct entry entry = {use, (uint32_t)test_case.length, dialogue->outcome, dialogue->duration_us, dialogue->time_ms,
+                          {0}};
+    if (use & AS_RESULT && !bfz_dialogue_failed(dialogue))
+        bfz_reply_sample(dialogue, &entry.sample);
     bfz_buffer_append(batch, &entry, sizeof entry);
     bfz_buffer_add(batch, test_case);
-    if (use & (AS_TRAFFIC | AS_LINE)) {
+    if (use != AS_RESULT) {
         bfz_buffer_append(batch, dialogue, sizeof *dialogue);
         bfz_buffer_add(batch, bfz_buffer_bytes(&dialogue->messages));
         bfz_buffer_add(batch, bfz_buffer_bytes(&dialogue->bytes));
     }
-    batch->failed |= bfz_dialogue_failed(dialogue);
+    if (bfz_dialogue_failed(dialogue))
+        batch->failed = true;
     if (batch->length >= BATCH_BYTES)
         hand_over(recorder, true);
 }
@@ -247,16 +298,20 @@ void bfz_recorder_add(struct bfz_recorder *recorder, const struct bfz_case *test
 {
     const struct bfz_recording *recording = &recorder->recording;
     struct bfz_bytes case_bytes = bfz_bytes_of(test_case, bfz_case_size(test_case));
-    bool is_failure = dialogue->outcome >= BFZ_OUTCOME_ERROR;
+    bool is_failure = dialogue->outcome == BFZ_OUTCOME_ERROR || bfz_outcome_is_guilty(dialogue->outcome);
     for (; is_failure && recorder->ring_count > 0; recorder->ring_count--) {
         const struct recent *recent =
             &recorder->ring[(recorder->ring_next + recorder->ring_size - recorder->ring_count) % recorder->ring_size];
         enqueue(recorder, AS_TRAFFIC, bfz_buffer_bytes(&recent->test_case), &recent->dialogue);
     }
-    enqueue(recorder,
-            AS_RESULT | (is_failure || recording->passes == BFZ_ALL_PASSES ? AS_TRAFFIC : 0) |
-                (recording->lines || recording->dump ? AS_LINE : 0) | (amends ? AS_AMENDMENT : 0),
-            case_bytes, dialogue);
+    unsigned use = AS_RESULT;
+    if (is_failure || recording->passes == BFZ_ALL_PASSES)
+        use |= AS_TRAFFIC;
+    if (recording->lines || recording->dump)
+        use |= AS_LINE;
+    if (amends)
+        use |= AS_AMENDMENT;
+    enqueue(recorder, use, case_bytes, dialogue);
     if (is_failure || recorder->ring_size == 0)
         return;
     struct recent *recent = &recorder->ring[recorder->ring_next];
@@ -269,6 +324,26 @@ void bfz_recorder_add(struct bfz_recorder *recorder, const struct bfz_case *test
     bfz_dialogue_swap(&recent->dialogue, dialogue);
     recorder->ring_next = (recorder->ring_next + 1) % recorder->ring_size;
     recorder->ring_count = BFZ_MIN(recorder->ring_count + 1, recorder->ring_size);
+}
+
+void bfz_recorder_add_valid(struct bfz_recorder *recorder, uint32_t path, const struct bfz_dialogue *dialogue)
+{
+    if (!bfz_outcome_was_run(dialogue->outcome) || bfz_dialogue_failed(dialogue))
+        return;
+    struct bfz_store *store = bfz_recorder_pause(recorder);
+    struct bfz_reply_habits *habits = &recorder->paths[path].habits;
+    struct bfz_reply_sample sample;
+    struct bfz_buffer name = {0};
+    char kind[BFZ_KIND_SIZE];
+    bfz_reply_habits_start(habits, dialogue);
+    bfz_reply_sample(dialogue, &sample);
+    bfz_reply_kind(habits, &sample, dialogue->outcome, kind);
+    bfz_path_write(recorder->recording.protocol, path, &name);
+    if (name.failed)
+        recorder->filling.failed = true;
+    else
+        bfz_store_set_valid_reply(store, bfz_buffer_bytes(&name), bfz_bytes_from_text(kind));
+    bfz_buffer_release(&name);
 }
 
 bool bfz_recorder_flush(struct bfz_recorder *recorder, struct bfz_error *error)
@@ -329,7 +404,8 @@ bool bfz_recorder_put_facts(struct bfz_recorder *recorder, const char *type, str
 {
     struct bfz_store *store = recorder->recording.store;
     bfz_store_set_number(store, "format", BFZ_RECORD_VERSION);
-    return put_line(recorder, type, recorder->recording.lines ? bfz_json_facts(store) : NULL, false, error);
+    json_t *line = recorder->recording.lines ? bfz_json_run_line(store, strcmp(type, "summary") == 0) : NULL;
+    return put_line(recorder, type, line, false, error);
 }
 
 struct bfz_recorder *bfz_recorder_new(const struct bfz_recording *recording, struct bfz_error *error)
@@ -337,7 +413,9 @@ struct bfz_recorder *bfz_recorder_new(const struct bfz_recording *recording, str
     struct bfz_recorder *recorder = calloc(1, sizeof *recorder);
     uint64_t ring_size = recording->passes == BFZ_ALL_PASSES ? 0 : recording->passes;
     struct recent *ring = calloc(ring_size + 1, sizeof *ring);
-    if (recorder && ring) {
+    struct path_replies *paths = calloc((size_t)recording->protocol->path_count + 1, sizeof *paths);
+    if (recorder && ring && paths) {
+        recorder->paths = paths;
         recorder->recording = *recording;
         recorder->ring = ring;
         recorder->ring_size = ring_size;
@@ -345,6 +423,7 @@ struct bfz_recorder *bfz_recorder_new(const struct bfz_recording *recording, str
             return recorder;
     }
     bfz_fail_memory(error);
+    free(paths);
     free(ring);
     free(recorder);
     return NULL;
@@ -368,6 +447,9 @@ void bfz_recorder_free(struct bfz_recorder *recorder)
     bfz_buffer_release(&recorder->writing);
     bfz_buffer_release(&recorder->text);
     bfz_dialogue_release(&recorder->dialogue);
+    for (uint32_t i = 0; i < recorder->recording.protocol->path_count; i++)
+        bfz_buffer_release(&recorder->paths[i].kinds);
+    free(recorder->paths);
     free(recorder->ring);
     free(recorder);
 }

@@ -22,9 +22,12 @@ struct bfz_recorder *bfz_recorder_new(const struct bfz_recording *recording, str
 /* Writes what is left. */
 void bfz_recorder_free(struct bfz_recorder *recorder);
 
-/* Takes the dialogue's contents and leaves others in their place. `amends` is for a case that was added before. */
+/* Takes the dialogue's contents and leaves others in their place. `amends` is for a case that was added before,
+ * whose outcome, duration and reply are then replaced. */
 void bfz_recorder_add(struct bfz_recorder *recorder, const struct bfz_case *test_case, struct bfz_dialogue *dialogue,
                       bool amends);
+/* Tells how a path is answered unmutated, which its cases are compared with. Call it before the first of those. */
+void bfz_recorder_add_valid(struct bfz_recorder *recorder, uint32_t path, const struct bfz_dialogue *dialogue);
 /* Has the cases so far written soon. False with the error once any write has failed. */
 bool bfz_recorder_flush(struct bfz_recorder *recorder, struct bfz_error *error);
 /* Waits until all is written. The store is then the caller's until the next call on the recorder. */
@@ -35,7 +38,8 @@ bool bfz_recorder_put_finding(struct bfz_recorder *recorder, const struct bfz_fi
 /* Adds cases to the corpus, given an id on each line. */
 bool bfz_recorder_put_corpus(struct bfz_recorder *recorder, struct bfz_bytes ids, uint64_t reached,
                              struct bfz_error *error);
-/* Commits the facts that were set while paused, and writes them as a JSON line of that type. */
+/* Commits the facts that were set while paused, and writes them as a JSON line of that type: "run", or
+ * "summary", which has the shortfalls too. */
 bool bfz_recorder_put_facts(struct bfz_recorder *recorder, const char *type, struct bfz_error *error);
 
 #endif

@@ -90,6 +90,12 @@ struct bfz_bytes bfz_sql_bytes(sqlite3_stmt *statement, int column)
     return bfz_bytes_of(data, data ? (size_t)sqlite3_column_bytes(statement, column) : 0);
 }
 
+uint64_t bfz_sql_count(sqlite3_stmt *statement, int column)
+{
+    int64_t value = sqlite3_column_int64(statement, column);
+    return value > 0 ? (uint64_t)value : 0;
+}
+
 int bfz_sql_name(sqlite3_stmt *statement, int column, const char *const *names)
 {
     struct bfz_bytes text = bfz_sql_bytes(statement, column);
@@ -138,6 +144,24 @@ struct bfz_store *bfz_sql_connect(const char *path, bool for_writing, struct bfz
     bfz_fail(error, "%s", store->error.text);
     bfz_sql_disconnect(store);
     return NULL;
+}
+
+bool bfz_sql_turn_to_copy(struct bfz_store *store)
+{
+    sqlite3 *original = store->db;
+    bfz_sql_forget_statements(store);
+    int mode = SQLITE_OPEN_READWRITE | SQLITE_OPEN_NOMUTEX;
+    if (bfz_sql_check(store, sqlite3_open_v2("", &store->db, mode, NULL)) && distrust(store)) {
+        sqlite3_backup *backup = sqlite3_backup_init(store->db, "main", original, "main");
+        bfz_sql_check(store, backup ? sqlite3_backup_step(backup, -1) : SQLITE_NOMEM);
+        bfz_sql_check(store, sqlite3_backup_finish(backup));
+    }
+    /* Without memory there is no new connection, and a store always has one. */
+    if (store->db)
+        sqlite3_close(original);
+    else
+        store->db = original;
+    return !bfz_failed(&store->error);
 }
 
 void bfz_sql_forget_statements(struct bfz_store *store)

@@ -6,7 +6,7 @@
 
 #include "record/store.h"
 
-enum { BFZ_MOST_STATEMENTS = 64 };
+enum { BFZ_MOST_STATEMENTS = 96 };
 
 struct bfz_store {
     sqlite3 *db;
@@ -26,6 +26,8 @@ struct bfz_store {
 /* Opens any SQLite file, which may be hostile: its views, triggers and virtual tables are off. With a NULL path it is
  * temporary. NULL with an error. */
 struct bfz_store *bfz_sql_connect(const char *path, bool for_writing, struct bfz_error *error);
+/* Goes on with a temporary copy of the database, which may be changed. */
+bool bfz_sql_turn_to_copy(struct bfz_store *store);
 /* Ends every statement, as some changes to the connection need. */
 void bfz_sql_forget_statements(struct bfz_store *store);
 /* Undoes bfz_sql_connect. A store that has been used as a record is closed by bfz_store_close. */
@@ -46,6 +48,8 @@ bool bfz_sql_begin(struct bfz_store *store);
 /* Runs a change inside the present transaction, and returns the number of rows changed. */
 int bfz_sql_change(struct bfz_store *store, sqlite3_stmt *statement);
 struct bfz_bytes bfz_sql_bytes(sqlite3_stmt *statement, int column);
+/* A column that should hold a count, which is never negative. */
+uint64_t bfz_sql_count(sqlite3_stmt *statement, int column);
 /* The index of a column's text in a list that ends in NULL, or -1. */
 int bfz_sql_name(sqlite3_stmt *statement, int column, const char *const *names);
 bool bfz_sql_fail_damaged(struct bfz_store *store, const char *how);

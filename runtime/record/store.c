@@ -2,12 +2,11 @@
 #include <errno.h>
 
 #include "platform/files.h"
+#include "record/format.h"
 #include "record/results.h"
 #include "record/sql.h"
 
-enum { APPLICATION_ID = 0x62667a72, RESERVE_BYTES = 4 << 20 };
-
-extern const struct bfz_bytes bfz_record_schema;
+enum { RESERVE_BYTES = 4 << 20 };
 
 static void give_up_reserve(struct bfz_store *store)
 {
@@ -96,17 +95,8 @@ static void remove_files(const char *path)
 
 static void lay_out(struct bfz_store *store, int64_t started_ms)
 {
-    store->text.length = 0;
-    bfz_buffer_printf(&store->text,
-                      "PRAGMA synchronous = OFF; PRAGMA journal_mode = MEMORY; BEGIN; PRAGMA application_id = %d; "
-                      "PRAGMA user_version = %d; %s",
-                      APPLICATION_ID, BFZ_RECORD_VERSION, (const char *)bfz_record_schema.data);
-    bfz_sql_execute(store, bfz_buffer_text(&store->text));
-    if (store->text.failed)
-        bfz_fail_memory(&store->error);
-    for (int64_t outcome = 0; outcome < BFZ_OUTCOME_COUNT; outcome++)
-        bfz_sql_change(store,
-                       bfz_sql(store, "INSERT INTO outcomes VALUES (?, ?)", "is", outcome, bfz_outcome_names[outcome]));
+    bfz_sql_execute(store, "PRAGMA synchronous = OFF; PRAGMA journal_mode = MEMORY; BEGIN");
+    bfz_format_lay_out(store);
     store->started_ms = bfz_time_bounded(started_ms);
     bfz_store_set_number(store, "started_ms", store->started_ms);
     bfz_sql_execute(store, "COMMIT");
@@ -133,33 +123,27 @@ struct bfz_store *bfz_store_create(const char *path, int64_t started_ms, struct 
 
 bool bfz_store_knows_format(const char *path, int64_t version, struct bfz_error *error)
 {
-    return version == BFZ_RECORD_VERSION ||
-           bfz_fail(error, "'%s' has record format %lld, and this fuzzer reads format %d; build it with a newer bfzc",
+    return (version >= 1 && version <= BFZ_RECORD_VERSION) ||
+           bfz_fail(error,
+                    "'%s' has record format %lld, and this fuzzer reads formats 1 to %d; build it with a newer bfzc",
                     path, (long long)version, BFZ_RECORD_VERSION);
 }
 
-/* Readers count on each table's columns and keys. What a user has added besides does no harm. */
-static bool has_our_tables(struct bfz_store *store)
+/* A reader never changes the file. */
+static void migrate(struct bfz_store *store)
 {
-    size_t wanted = 0;
-    size_t found = 0;
-    for (struct bfz_bytes rest = bfz_record_schema, line; bfz_take_line(&rest, &line);)
-        wanted += bfz_bytes_start_with(line, "CREATE TABLE") || bfz_bytes_start_with(line, "CREATE INDEX");
-    sqlite3_stmt *row = bfz_sql(
-        store,
-        "SELECT DISTINCT sql || ';' FROM sqlite_master WHERE sql LIKE 'CREATE %' AND sql NOT LIKE 'CREATE VIEW%'", "");
-    while (bfz_sql_row(store, row))
-        found += bfz_bytes_find(bfz_record_schema, bfz_sql_bytes(row, 0)) != BFZ_NOT_FOUND;
-    return found == wanted || bfz_sql_fail_damaged(store, "its tables are not those of its format");
+    bool is_writer = store->lock >= 0;
+    if ((is_writer || bfz_sql_turn_to_copy(store)) && bfz_sql_begin(store))
+        bfz_format_migrate(store);
 }
 
 struct bfz_store *bfz_store_accept(struct bfz_store *store, struct bfz_error *error)
 {
-    int64_t version = bfz_sql_value(store, bfz_sql(store, "PRAGMA user_version", ""));
-    if (bfz_sql_value(store, bfz_sql(store, "PRAGMA application_id", "")) != APPLICATION_ID)
-        bfz_fail(&store->error, "'%s' is not a bfz record", store->path);
-    else if (bfz_store_knows_format(store->path, version, &store->error) && has_our_tables(store) && store->lock >= 0)
+    int version = bfz_format_check(store);
+    if (version && store->lock >= 0)
         start_log(store);
+    if (version && version < BFZ_RECORD_VERSION)
+        migrate(store);
     store->started_ms = bfz_time_bounded(bfz_store_number(store, "started_ms"));
     if (bfz_store_commit(store, false, error))
         return store;

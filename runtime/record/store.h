@@ -6,11 +6,12 @@
 
 #include "record/finding.h"
 
-enum { BFZ_RECORD_VERSION = 1 };
+enum { BFZ_RECORD_VERSION = 2 };
 
 struct bfz_store;
 
-/* These return NULL with an error. A new record never replaces a file; with a NULL path it is temporary. */
+/* These return NULL with an error. A new record never replaces a file; with a NULL path it is temporary.
+ * One of an earlier format is migrated: in place for writing, and else in a temporary copy. */
 struct bfz_store *bfz_store_create(const char *path, int64_t started_ms, struct bfz_error *error);
 struct bfz_store *bfz_store_open(const char *path, bool for_writing, struct bfz_error *error);
 /* Checks a store from bfz_sql_connect as a record, and closes it if it is none. */
@@ -40,6 +41,8 @@ bool bfz_store_is_of(struct bfz_store *store, const struct bfz_protocol *protoco
 void bfz_store_add_case(struct bfz_store *store, const struct bfz_dialogue *dialogue);
 /* A case's traffic, in place of any that it had. */
 void bfz_store_add_traffic(struct bfz_store *store, const struct bfz_dialogue *dialogue);
+/* The kind of reply that a path draws unmutated, in place of any that it had. */
+void bfz_store_set_valid_reply(struct bfz_store *store, struct bfz_bytes path, struct bfz_bytes kind);
 /* In place of the one with its id; with a count of 0 that is only removed. */
 void bfz_store_put_finding(struct bfz_store *store, const struct bfz_finding *finding);
 
@@ -60,6 +63,7 @@ bool bfz_store_next_finding(struct bfz_store *store, struct bfz_finding *finding
 bool bfz_store_find_finding(struct bfz_store *store, int64_t id, struct bfz_finding *out);
 /* Reads a case by its id or number, with its traffic if that was kept. False if there is none. */
 bool bfz_store_find_case(struct bfz_store *store, const char *id, struct bfz_dialogue *out);
+bool bfz_store_has_traffic(struct bfz_store *store, uint64_t number);
 /* Visits the cases in order, with their traffic. Stops when `visit` returns false. */
 typedef bool bfz_case_visitor(struct bfz_dialogue *dialogue, void *context);
 void bfz_store_visit_cases(struct bfz_store *store, bool only_with_traffic, bfz_case_visitor *visit, void *context);

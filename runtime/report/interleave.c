@@ -8,14 +8,15 @@
 #include "record/sql.h"
 
 #define FIRST_SEARCHED ((int64_t)BFZ_FIRST_SEARCHED)
-#define RESULTS "SELECT number, shape, a, b, c, outcome, at_ms FROM results "
+#define RESULTS "SELECT number, shape, a, b, c, outcome, at_ms, duration_us, reply FROM results "
 
 struct reader {
     struct bfz_merged *input;
     sqlite3_stmt *rows;
-    struct bfz_buffer shapes; /* int64_t: the output's shape for each of this input's, from 1 */
-    struct bfz_result row;    /* in the output's terms */
-    int64_t rank;             /* its number, but 0 stays first */
+    struct bfz_buffer shapes;  /* int64_t: the output's shape for each of this input's, from 1 */
+    struct bfz_buffer replies; /* int64_t: the same for kinds of reply */
+    struct bfz_result row;     /* in the output's terms */
+    int64_t rank;              /* its number, but 0 stays first */
     bool must_move;
 };
 
@@ -47,6 +48,19 @@ static void copy_shapes(struct bfz_store *into, struct reader *reader)
     }
 }
 
+static void copy_replies(struct bfz_store *into, struct reader *reader)
+{
+    struct bfz_store *from = reader->input->store;
+    sqlite3_stmt *row = bfz_sql(from, "SELECT reply, kind FROM replies ORDER BY reply", "");
+    while (bfz_sql_row(from, row)) {
+        int64_t reply = bfz_results_reply(into, bfz_sql_bytes(row, 1));
+        if (!bfz_buffer_append(&reader->replies, &reply, sizeof reply))
+            bfz_fail_memory(&into->error);
+        else if (sqlite3_column_int64(row, 0) != (int64_t)BFZ_LENGTH(int64_t, reader->replies))
+            bfz_sql_fail_damaged(from, "some of its kinds of reply are lost");
+    }
+}
+
 /* False after the last row, or a failure. */
 static bool advance(struct reader *reader, struct bfz_store *into)
 {
@@ -57,31 +71,48 @@ static bool advance(struct reader *reader, struct bfz_store *into)
     int64_t number = sqlite3_column_int64(row, 0);
     int64_t shape = sqlite3_column_int64(row, 1);
     int64_t outcome = sqlite3_column_int64(row, 5);
-    if (number < 0 || shape < 1 || shape > (int64_t)BFZ_LENGTH(int64_t, reader->shapes) || outcome < 0 ||
-        outcome >= BFZ_OUTCOME_COUNT)
+    uint64_t reply = bfz_sql_count(row, 8);
+    bool has_shape = shape >= 1 && shape <= (int64_t)BFZ_LENGTH(int64_t, reader->shapes);
+    bool has_outcome = outcome >= 0 && outcome < BFZ_OUTCOME_COUNT;
+    if (number < 0 || !has_shape || !has_outcome || reply > BFZ_LENGTH(int64_t, reader->replies))
         return bfz_fail(&into->error, "the record '%s' is damaged at case %lld", from->path, (long long)number);
     reader->row =
         (struct bfz_result){bfz_merged_number(reader->input, number),
                             *BFZ_AT(int64_t, reader->shapes, shape - 1),
                             {sqlite3_column_int64(row, 2), sqlite3_column_int64(row, 3), sqlite3_column_int64(row, 4)},
                             (enum bfz_outcome)outcome,
-                            from->started_ms + bfz_time_bounded(sqlite3_column_int64(row, 6))};
+                            from->started_ms + bfz_time_bounded(sqlite3_column_int64(row, 6)),
+                            (uint32_t)sqlite3_column_int64(row, 7),
+                            reply ? *BFZ_AT(int64_t, reader->replies, reply - 1) : 0};
     reader->rank = number ? reader->row.number : -reader->row.number;
     return true;
+}
+
+/* Of two tries of one case, the one that tells more ranks higher. */
+static int gravity(enum bfz_outcome outcome)
+{
+    static const int ranks[BFZ_OUTCOME_COUNT] = {
+        [BFZ_OUTCOME_BLOCKED] = 0, [BFZ_OUTCOME_ERROR] = 1,     [BFZ_OUTCOME_OK] = 2,      [BFZ_OUTCOME_TIMEOUT] = 3,
+        [BFZ_OUTCOME_RESET] = 4,   [BFZ_OUTCOME_CLOSED] = 5,    [BFZ_OUTCOME_BROKEN] = 6,  [BFZ_OUTCOME_CRASH] = 7,
+        [BFZ_OUTCOME_HANG] = 8,    [BFZ_OUTCOME_FORBIDDEN] = 9, [BFZ_OUTCOME_MONITOR] = 10};
+    return ranks[outcome];
 }
 
 static bool precedes(const struct heap *heap, const struct reader *a, const struct reader *b)
 {
     if (a->rank != b->rank)
         return a->rank < b->rank;
-    return heap->prefers_graver && a->row.outcome != b->row.outcome ? a->row.outcome > b->row.outcome : a < b;
+    if (heap->prefers_graver && a->row.outcome != b->row.outcome)
+        return gravity(a->row.outcome) > gravity(b->row.outcome);
+    return a < b;
 }
 
 static void sift_down(struct heap *heap, size_t at)
 {
     struct reader **readers = heap->readers;
     for (size_t child; (child = 2 * at + 1) < heap->count; at = child) {
-        child += child + 1 < heap->count && precedes(heap, readers[child + 1], readers[child]);
+        if (child + 1 < heap->count && precedes(heap, readers[child + 1], readers[child]))
+            child++;
         struct reader *parent = readers[at];
         if (!precedes(heap, readers[child], parent))
             return;
@@ -132,8 +163,10 @@ static int64_t last_number(const struct reader *reader)
 static void move_apart(struct bfz_store *into, struct reader *readers, size_t count)
 {
     int64_t last = FIRST_SEARCHED - 1;
-    for (struct reader *reader = readers; reader < readers + count; reader++)
-        last = reader->must_move ? last : BFZ_MAX(last, last_number(reader));
+    for (struct reader *reader = readers; reader < readers + count; reader++) {
+        if (!reader->must_move)
+            last = BFZ_MAX(last, last_number(reader));
+    }
     for (struct reader *reader = readers; reader < readers + count; reader++) {
         int64_t span = reader->must_move ? last_number(reader) - FIRST_SEARCHED + 2 : 0;
         if (span > INT64_MAX - last) {
@@ -172,12 +205,15 @@ uint64_t bfz_results_interleave(struct bfz_store *into, struct bfz_merged *input
             /* Each page is read once, and there may be thousands of inputs. */
             bfz_sql_execute(inputs[i].store, "PRAGMA cache_size = 16");
             copy_shapes(into, &readers[i]);
+            copy_replies(into, &readers[i]);
         }
         find_clashes(&heap, readers, count);
         move_apart(into, readers, count);
         repeats = copy_rows(&heap, readers, count);
-        for (size_t i = 0; i < count; i++)
+        for (size_t i = 0; i < count; i++) {
             bfz_buffer_release(&readers[i].shapes);
+            bfz_buffer_release(&readers[i].replies);
+        }
     } else {
         bfz_fail_memory(&into->error);
     }

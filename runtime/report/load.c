@@ -10,20 +10,6 @@
 #include "record/sql.h"
 #include "report/boofuzz.h"
 
-static void load_facts(struct bfz_store *store, json_t *facts)
-{
-    for (void *entry = json_object_iter(facts); entry; entry = json_object_iter_next(facts, entry)) {
-        const char *key = json_object_iter_key(entry);
-        json_t *value = json_object_iter_value(entry);
-        if (strcmp(key, "type") == 0 || strcmp(key, "started_ms") == 0)
-            continue;
-        if (json_is_string(value))
-            bfz_store_set_text(store, key, bfz_bytes_from_text(json_string_value(value)));
-        else
-            bfz_store_set_number(store, key, json_integer_value(value));
-    }
-}
-
 static bool load_line(struct bfz_store *store, const char *type, json_t *line)
 {
     struct bfz_dialogue dialogue = {0};
@@ -44,8 +30,8 @@ static bool load_line(struct bfz_store *store, const char *type, json_t *line)
                                     json_integer_value(json_object_get(line, "time_ms")),
                                     json_integer_value(json_object_get(line, "known")));
     } else {
-        valid = strcmp(type, "run") == 0 || strcmp(type, "summary") == 0;
-        load_facts(store, valid ? line : NULL);
+        bool has_facts = strcmp(type, "run") == 0 || strcmp(type, "summary") == 0;
+        valid = has_facts && bfz_store_add_run_line(store, line);
     }
     if (bfz_dialogue_failed(&dialogue) || bfz_finding_failed(&finding))
         bfz_fail_memory(&store->error);

@@ -65,7 +65,7 @@ class Record(faults.Test):
 
     def test_resume_and_merge(self):
         self.fuzzer("merge", FIXTURE / "run.jsonl", "-o", "merged.db", status=1)
-        self.assertEqual(*(query(self.folder / record, "SELECT * FROM named_results") for record in ("merged.db", "run.db")))
+        self.assertEqual(*(query(self.folder / record, "SELECT number, case_id, outcome, time_ms FROM named_results") for record in ("merged.db", "run.db")))
         self.fuzzer("merge", FIXTURE / "run.db", "-o", "copy.db", status=1)
         self.check_report("copy.db")
         mended = self.serve(lambda connection: [connection.sendall(b"OK\n") for _ in connection.makefile("rb")])

@@ -99,7 +99,7 @@ class Views(pages.Test):
     def test_a_long_search_says_where_to_go_on(self):
         record = self.run_to_a_crash()["record"]
         query(record, "WITH RECURSIVE n (i) AS (SELECT 10000 UNION ALL SELECT i + 1 FROM n WHERE i < 1000000) "
-                      "INSERT INTO results SELECT i, 99, i, 0, 0, 0, 0 FROM n")
+                      "INSERT INTO results (number, shape, a, b, c, outcome, at_ms) SELECT i, 99, i, 0, 0, 0, 0 FROM n")
         query(record, "INSERT INTO shapes (shape, pattern, cases, lowest, highest) VALUES (99, 'a:[a.b:%d]', 990001, 10000, 1000000)")
         page = self.open(record)
         first = page.view("cases", search="a.b:999999]")
