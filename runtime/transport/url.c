@@ -81,8 +81,8 @@ static bool is_loopback(const char *text)
 {
     struct bfz_place place;
     char host[INET6_ADDRSTRLEN];
-    struct in_addr version_4;
-    struct in6_addr version_6;
+    struct sockaddr_in version_4 = {.sin_family = AF_INET};
+    struct sockaddr_in6 version_6 = {.sin6_family = AF_INET6};
     if (!bfz_place_split(text, &place) || place.host.length >= sizeof host)
         return false;
     /* These two options can take a datagram out whatever its address. */
@@ -90,9 +90,11 @@ static bool is_loopback(const char *text)
         bfz_bytes_find(place.query, bfz_bytes_from_text("broadcast")) != BFZ_NOT_FOUND)
         return false;
     *bfz_bytes_put((uint8_t *)host, place.host) = 0;
-    return strcasecmp(host, "localhost") == 0 ||
-           (inet_pton(AF_INET, host, &version_4) == 1 && ntohl(version_4.s_addr) >> 24 == IN_LOOPBACKNET) ||
-           (inet_pton(AF_INET6, host, &version_6) == 1 && IN6_IS_ADDR_LOOPBACK(&version_6));
+    if (inet_pton(AF_INET, host, &version_4.sin_addr) == 1)
+        return bfz_socket_is_loopback((struct sockaddr *)&version_4);
+    if (inet_pton(AF_INET6, host, &version_6.sin6_addr) == 1)
+        return bfz_socket_is_loopback((struct sockaddr *)&version_6);
+    return strcasecmp(host, "localhost") == 0;
 }
 
 bool bfz_url_is_local(const char *url)
