@@ -6,7 +6,7 @@
 
 #include "core/basics/error.h"
 
-/* Creates a file that did not exist, and returns its descriptor; -1 with an error. */
+/* Creates a file that did not exist, which only its owner may read, and returns its descriptor; -1 with an error. */
 int bfz_create_new(const char *path, struct bfz_error *error);
 /* The error for a record that exists. */
 bool bfz_refuse_to_overwrite(const char *path, struct bfz_error *error);
@@ -18,13 +18,14 @@ int bfz_reserve_space(const char *path, size_t bytes);
 void bfz_file_close(int file);
 /* Opens a file that exists for reading and writing; -1 with the cause in errno. */
 int bfz_file_open(const char *path);
-/* Takes a lock that lasts until the file is closed. False only if another process holds it. */
+/* Takes a lock that lasts until the file is closed. False only if another process holds it. It is never in the way
+ * of SQLite's own locks. */
 bool bfz_file_claim(int file);
 
 bool bfz_file_exists(const char *path);
 /* Reads up to `most` bytes, and returns how many: 0 for what is not a regular file or cannot be read. */
 size_t bfz_file_read_start(const char *path, void *out, size_t most);
-/* Lets everyone run the file, if the file system can. */
+/* Leaves the file to its owner alone, who may also run it, if the file system can. */
 void bfz_file_make_executable(const char *path);
 /* Puts `from` in the place of `to` in one step. False with the cause in errno. */
 bool bfz_file_replace(const char *from, const char *to);
@@ -35,7 +36,7 @@ void bfz_add_draft_path(struct bfz_buffer *out, const char *path);
 bool bfz_is_same_file(const char *a, const char *b);
 
 /* Streams to add to, which the caller closes and no child process inherits. Each is NULL with an error. */
-/* A file that did not exist. */
+/* A file from bfz_create_new. */
 FILE *bfz_stream_create(const char *path, struct bfz_error *error);
 /* The same, or a file that begins as `start` does, as far as it goes. That one is cut back to its last whole line. */
 FILE *bfz_stream_resume_lines(const char *path, const char *start, struct bfz_error *error);
@@ -50,8 +51,11 @@ struct bfz_draft {
 };
 
 BFZ_MUST_USE bool bfz_draft_open(struct bfz_draft *draft, const char *path, struct bfz_error *error);
+/* The same for a file that only its owner may read. */
+BFZ_MUST_USE bool bfz_draft_open_private(struct bfz_draft *draft, const char *path, struct bfz_error *error);
 /* Puts it in place if `keep` and every write has worked; else removes it and returns false. */
 BFZ_MUST_USE bool bfz_draft_close(struct bfz_draft *draft, bool keep, struct bfz_error *error);
 BFZ_MUST_USE bool bfz_write_file(const char *path, struct bfz_bytes contents, struct bfz_error *error);
+BFZ_MUST_USE bool bfz_write_private_file(const char *path, struct bfz_bytes contents, struct bfz_error *error);
 
 #endif

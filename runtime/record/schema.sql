@@ -97,9 +97,9 @@ SELECT number, printf(pattern, a, b, c) AS case_id, outcome, at_ms + (SELECT val
        duration_us, kind AS reply, reason AS owed
 FROM results JOIN shapes USING (shape) LEFT JOIN replies USING (reply) LEFT JOIN owed USING (number);
 
--- boofuzz's two tables.
+-- boofuzz's two tables, whose times are local.
 CREATE VIEW cases (name, number, timestamp) AS
-SELECT case_id, number, strftime('[%Y-%m-%d %H:%M:%S,', time_ms / 1000, 'unixepoch') || printf('%03d]', time_ms % 1000)
+SELECT case_id, number, strftime('[%Y-%m-%d %H:%M:%S,', time_ms / 1000, 'unixepoch', 'localtime') || printf('%03d]', time_ms % 1000)
 FROM named_results;
 
 CREATE VIEW steps (test_case_index, type, description, data, timestamp, is_truncated) AS

@@ -2,6 +2,8 @@
 
 #include <stdlib.h>
 
+#include "platform/files.h"
+
 enum { BUSY_WAIT_MS = 5000 };
 
 bool bfz_sql_check(struct bfz_store *store, int status)
@@ -124,6 +126,43 @@ static bool distrust(struct bfz_store *store)
     return bfz_sql_execute(store, "PRAGMA cell_size_check = ON");
 }
 
+/* Opens the store's connection, in place of any that it had. */
+static bool open_database(struct bfz_store *store, const char *name, int mode)
+{
+    sqlite3_close(store->db);
+    return bfz_sql_check(store, sqlite3_open_v2(name, &store->db, mode | SQLITE_OPEN_NOMUTEX, NULL)) &&
+           bfz_sql_check(store, sqlite3_busy_timeout(store->db, BUSY_WAIT_MS)) && distrust(store);
+}
+
+static bool has_companion(struct bfz_store *store, const char *ending)
+{
+    store->text.length = 0;
+    bfz_buffer_printf(&store->text, "%s%s", sqlite3_db_filename(store->db, "main"), ending);
+    return bfz_file_exists(bfz_buffer_text(&store->text));
+}
+
+/* To read a database in WAL mode, SQLite makes a -shm and a -wal file, which it cannot in a read-only folder. Without a
+ * -shm file no one is writing, so no locks are needed, and the index of the log can be in our own memory. */
+static bool begin_reading(struct bfz_store *store)
+{
+    int status = sqlite3_exec(store->db, "PRAGMA schema_version", NULL, NULL, NULL);
+    bool is_refused = status == SQLITE_CANTOPEN || status == SQLITE_READONLY;
+    if (!is_refused || has_companion(store, "-shm"))
+        return bfz_sql_check(store, status);
+    const char *manner = has_companion(store, "-wal") ? "vfs=unix-none" : "immutable=1";
+    store->text.length = 0;
+    bfz_buffer_add_text(&store->text, "file:");
+    for (const char *next = sqlite3_db_filename(store->db, "main"); *next; next++)
+        bfz_buffer_printf(&store->text, "%%%02x", (uint8_t)*next);
+    bfz_buffer_printf(&store->text, "?%s", manner);
+    const char *uri = bfz_buffer_text(&store->text);
+    if (store->text.failed)
+        return bfz_fail_memory(&store->error);
+    return open_database(store, uri, SQLITE_OPEN_READONLY | SQLITE_OPEN_URI) &&
+           bfz_sql_check(store, sqlite3_db_config(store->db, SQLITE_DBCONFIG_NO_CKPT_ON_CLOSE, true, NULL)) &&
+           bfz_sql_execute(store, "PRAGMA locking_mode = EXCLUSIVE");
+}
+
 struct bfz_store *bfz_sql_connect(const char *path, bool for_writing, struct bfz_error *error)
 {
     struct bfz_store *store = malloc(sizeof *store);
@@ -135,11 +174,10 @@ struct bfz_store *bfz_sql_connect(const char *path, bool for_writing, struct bfz
     /* SQLite gives names such as ":memory:" and "file:x" a meaning, and none of them starts with a dot or a slash. */
     bfz_buffer_printf(&store->text, "%s%s", path && path[0] != '/' ? "./" : "", path ? path : "");
     const char *plain = bfz_buffer_text(&store->text);
-    int mode = (for_writing ? SQLITE_OPEN_READWRITE : SQLITE_OPEN_READONLY) | SQLITE_OPEN_NOMUTEX;
+    int mode = for_writing ? SQLITE_OPEN_READWRITE : SQLITE_OPEN_READONLY;
     if (!store->path || store->text.failed)
         bfz_fail_memory(&store->error);
-    else if (bfz_sql_check(store, sqlite3_open_v2(plain, &store->db, mode, NULL)) &&
-             bfz_sql_check(store, sqlite3_busy_timeout(store->db, BUSY_WAIT_MS)) && distrust(store))
+    else if (open_database(store, plain, mode) && (for_writing || begin_reading(store)))
         return store;
     bfz_fail(error, "%s", store->error.text);
     bfz_sql_disconnect(store);

@@ -14,18 +14,18 @@ struct import {
     uint32_t finding_count;
 };
 
-/* From "[2027-01-02 07:21:22,123]". */
+/* From "[2027-01-02 07:21:22,123]", which is in local time. It names no zone, so that is taken to be the reader's. */
 static int64_t time_of(struct bfz_bytes stamp)
 {
     char text[32] = {0};
     bfz_bytes_put((uint8_t *)text, bfz_bytes_slice(stamp, 0, sizeof text - 1));
-    struct tm parts = {0};
+    struct tm parts = {.tm_isdst = -1};
     struct bfz_number milliseconds = {0};
     const char *rest = strptime(text, "[%Y-%m-%d %H:%M:%S,", &parts);
     if (!rest)
         return 0;
     bfz_number_parse(bfz_bytes_slice(bfz_bytes_from_text(rest), 0, 3), &milliseconds);
-    return (int64_t)timegm(&parts) * 1000 + (int64_t)milliseconds.bits;
+    return (int64_t)mktime(&parts) * 1000 + (int64_t)milliseconds.bits;
 }
 
 static void add_finding(struct import *import)
@@ -79,7 +79,8 @@ static void add_step(struct import *import, sqlite3_stmt *row)
     if (type == BFZ_SENT || type == BFZ_RECEIVED) {
         bfz_dialogue_add(&import->dialogue, (struct bfz_message){.direction = (enum bfz_direction)type},
                          bfz_sql_bytes(row, 5));
-        import->is_truncated |= type == BFZ_SENT && sqlite3_column_int(row, 6);
+        if (type == BFZ_SENT && sqlite3_column_int(row, 6))
+            import->is_truncated = true;
     } else if (type >= 0) {
         import->dialogue.outcome = BFZ_OUTCOME_CRASH;
         bfz_buffer_add(&import->reason, bfz_sql_bytes(row, 4));

@@ -9,6 +9,8 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
+enum { PRIVATE_MODE = 0600, USUAL_MODE = 0666 };
+
 bool bfz_refuse_to_overwrite(const char *path, struct bfz_error *error)
 {
     return bfz_fail(
@@ -17,7 +19,7 @@ bool bfz_refuse_to_overwrite(const char *path, struct bfz_error *error)
 
 int bfz_create_new(const char *path, struct bfz_error *error)
 {
-    int file = open(path, O_RDWR | O_CREAT | O_EXCL | O_CLOEXEC, 0666);
+    int file = open(path, O_RDWR | O_CREAT | O_EXCL | O_CLOEXEC, PRIVATE_MODE);
     if (file < 0 && errno == EEXIST)
         bfz_refuse_to_overwrite(path, error);
     else if (file < 0)
@@ -67,9 +69,17 @@ int bfz_file_open(const char *path)
     return open(path, O_RDWR | O_CLOEXEC);
 }
 
+/* On NFS and SMB a flock is a lock on every byte, which shuts SQLite out. So one byte is locked: the first after those
+ * that SQLite locks, in a page that it never reads or writes. */
 bool bfz_file_claim(int file)
 {
-    return flock(file, LOCK_EX | LOCK_NB) == 0 || errno != EWOULDBLOCK;
+    enum { CLAIMED_BYTE = 0x40000000 + 512 };
+    /* The writers of format 1 hold a flock. */
+    if (flock(file, LOCK_SH | LOCK_NB) != 0 && errno == EWOULDBLOCK)
+        return false;
+    flock(file, LOCK_UN);
+    struct flock claim = {.l_type = F_WRLCK, .l_whence = SEEK_SET, .l_start = CLAIMED_BYTE, .l_len = 1};
+    return fcntl(file, F_OFD_SETLK, &claim) == 0 || (errno != EAGAIN && errno != EACCES);
 }
 
 size_t bfz_file_read_start(const char *path, void *out, size_t most)
@@ -87,7 +97,7 @@ size_t bfz_file_read_start(const char *path, void *out, size_t most)
 
 void bfz_file_make_executable(const char *path)
 {
-    chmod(path, 0755);
+    chmod(path, 0700);
 }
 
 bool bfz_file_replace(const char *from, const char *to)
@@ -179,19 +189,33 @@ FILE *bfz_stream_to_output(struct bfz_error *error)
     return stream_of(fcntl(STDOUT_FILENO, F_DUPFD_CLOEXEC, 0), "-", error);
 }
 
-bool bfz_draft_open(struct bfz_draft *draft, const char *path, struct bfz_error *error)
+/* NULL with the cause in errno. */
+static FILE *open_to_write(const char *path, int flags, mode_t mode)
+{
+    int file = open(path, O_WRONLY | O_CREAT | O_CLOEXEC | flags, mode);
+    FILE *stream = file >= 0 ? fdopen(file, "wb") : NULL;
+    if (file >= 0 && !stream) {
+        close(file);
+        if (flags & O_EXCL)
+            unlink(path);
+        errno = ENOMEM;
+    }
+    return stream;
+}
+
+static bool open_draft(struct bfz_draft *draft, const char *path, mode_t mode, struct bfz_error *error)
 {
     struct stat existing;
     *draft = (struct bfz_draft){.path = path};
     if (strcmp(path, "-") == 0) {
         draft->file = stdout;
     } else if (lstat(path, &existing) == 0 && !S_ISREG(existing.st_mode)) {
-        draft->file = fopen(path, "wbe");
+        draft->file = open_to_write(path, O_TRUNC, mode);
     } else {
         bfz_add_draft_path(&draft->draft_path, path);
         const char *name = bfz_buffer_text(&draft->draft_path);
         errno = ENOMEM;
-        draft->file = draft->draft_path.failed ? NULL : fopen(name, "wbxe");
+        draft->file = draft->draft_path.failed ? NULL : open_to_write(name, O_EXCL, mode);
     }
     if (draft->file)
         return true;
@@ -200,11 +224,22 @@ bool bfz_draft_open(struct bfz_draft *draft, const char *path, struct bfz_error 
     return false;
 }
 
+bool bfz_draft_open(struct bfz_draft *draft, const char *path, struct bfz_error *error)
+{
+    return open_draft(draft, path, USUAL_MODE, error);
+}
+
+bool bfz_draft_open_private(struct bfz_draft *draft, const char *path, struct bfz_error *error)
+{
+    return open_draft(draft, path, PRIVATE_MODE, error);
+}
+
 bool bfz_draft_close(struct bfz_draft *draft, bool keep, struct bfz_error *error)
 {
     const char *draft_path = bfz_buffer_text(&draft->draft_path);
     bool written = !ferror(draft->file);
-    written &= (draft->file == stdout ? fflush(stdout) : fclose(draft->file)) == 0;
+    if ((draft->file == stdout ? fflush(stdout) : fclose(draft->file)) != 0)
+        written = false;
     written = written && (!keep || !*draft_path || rename(draft_path, draft->path) == 0);
     if (!written)
         bfz_fail(error, "cannot write '%s': %s", draft->file == stdout ? "standard output" : draft->path,
@@ -215,12 +250,22 @@ bool bfz_draft_close(struct bfz_draft *draft, bool keep, struct bfz_error *error
     return written && keep;
 }
 
-bool bfz_write_file(const char *path, struct bfz_bytes contents, struct bfz_error *error)
+static bool write_file(const char *path, struct bfz_bytes contents, mode_t mode, struct bfz_error *error)
 {
     struct bfz_draft draft;
-    if (!bfz_draft_open(&draft, path, error))
+    if (!open_draft(&draft, path, mode, error))
         return false;
     if (contents.length)
         fwrite(contents.data, 1, contents.length, draft.file);
     return bfz_draft_close(&draft, true, error);
+}
+
+bool bfz_write_file(const char *path, struct bfz_bytes contents, struct bfz_error *error)
+{
+    return write_file(path, contents, USUAL_MODE, error);
+}
+
+bool bfz_write_private_file(const char *path, struct bfz_bytes contents, struct bfz_error *error)
+{
+    return write_file(path, contents, PRIVATE_MODE, error);
 }
