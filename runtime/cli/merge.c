@@ -21,7 +21,7 @@ static int merge_into(struct bfz_invocation *invocation, const char *path, const
                                                 BFZ_LENGTH(const char *, operands), warnings, error);
     int status = is_merged ? bfz_summarise(invocation, store, path, report) : BFZ_EXIT_FAILED;
     /* Taking the name first keeps another merge from being overwritten. */
-    int name = status != BFZ_EXIT_FAILED ? bfz_create_new(path, error) : -1;
+    int name = !bfz_failed(error) ? bfz_create_new(path, error) : -1;
     if (name < 0) {
         bfz_store_discard(store);
         return BFZ_EXIT_FAILED;
@@ -55,7 +55,7 @@ int bfz_command_merge(struct bfz_invocation *invocation)
         bfz_fail_memory(&invocation->error);
     else
         status = merge_into(invocation, path, draft_path, &report, &warnings);
-    if (status != BFZ_EXIT_FAILED) {
+    if (!bfz_failed(&invocation->error)) {
         bfz_print(&report, &invocation->error);
         for (struct bfz_bytes rest = bfz_buffer_bytes(&warnings), line; bfz_take_line(&rest, &line);)
             bfz_sayf("warning: %.*s", (int)line.length, line.length ? (const char *)line.data : "");

@@ -4,26 +4,35 @@
 #include "cli/commands.h"
 #include "cli/page.h"
 #include "platform/files.h"
-#include "report/export.h"
+#include "record/shortfall.h"
+#include "record/state.h"
+#include "report/csv.h"
+#include "report/json.h"
+#include "report/junit.h"
 #include "report/load.h"
-#include "report/text.h"
+#include "report/pcap.h"
+#include "report/reproducer.h"
+#include "report/summary.h"
 #include "web/snapshot.h"
 
-static int status_of(struct bfz_invocation *invocation, struct bfz_store *store)
+static int status_of(struct bfz_store *store)
 {
     bool has_finding = bfz_store_count_findings(store) > 0;
-    if (!bfz_store_commit(store, false, &invocation->error))
-        return BFZ_EXIT_FAILED;
-    return has_finding ? BFZ_EXIT_FINDING : BFZ_EXIT_CLEAN;
+    bool is_untested = bfz_store_has_untested(store) || bfz_store_state(store) == BFZ_LOST;
+    if (has_finding)
+        return BFZ_EXIT_FINDING;
+    return is_untested ? BFZ_EXIT_FAILED : BFZ_EXIT_CLEAN;
 }
 
 int bfz_summarise(struct bfz_invocation *invocation, struct bfz_store *store, const char *record,
                   struct bfz_buffer *out)
 {
     bfz_text_report(out, store, &(struct bfz_whereabouts){invocation->program, record});
-    int status = status_of(invocation, store);
-    out->length = status == BFZ_EXIT_FAILED ? 0 : out->length;
-    return status;
+    int status = status_of(store);
+    if (bfz_store_commit(store, false, &invocation->error))
+        return status;
+    out->length = 0;
+    return BFZ_EXIT_FAILED;
 }
 
 static bool write_export(struct bfz_invocation *invocation, struct bfz_store *store, const char *record,
@@ -79,7 +88,9 @@ int bfz_command_report(struct bfz_invocation *invocation)
     if (written && !bfz_is_output_taken(options))
         written = (!options->text_dump || write_export(invocation, store, record, bfz_export_dump, "-")) &&
                   write_export(invocation, store, record, options->json ? bfz_export_json : bfz_export_text, "-");
-    int status = written ? status_of(invocation, store) : BFZ_EXIT_FAILED;
+    int status = written ? status_of(store) : BFZ_EXIT_FAILED;
+    if (written && !bfz_store_commit(store, false, &invocation->error))
+        status = BFZ_EXIT_FAILED;
     if (bfz_failed(&damage))
         bfz_fail(&invocation->error, "%s", damage.text);
     bfz_store_close(store);

@@ -5,7 +5,8 @@
 #include "cli/invocation.h"
 #include "record/store.h"
 
-/* Adds the findings and the summary, and returns the exit status that they make. */
+/* Adds the findings and the summary, and returns the exit status that they make. BFZ_EXIT_FAILED without an
+ * error in the invocation means that something stayed untested. */
 int bfz_summarise(struct bfz_invocation *invocation, struct bfz_store *store, const char *record,
                   struct bfz_buffer *out);
 /* Whether the options send a file to standard output, which then gets nothing else. */

@@ -13,11 +13,16 @@ enum bfz_outcome bfz_finding_outcome(enum bfz_finding_kind kind)
     return outcomes[kind];
 }
 
+size_t bfz_reproducer_case_count(const struct bfz_buffer *reproducer)
+{
+    size_t count = BFZ_LENGTH(struct bfz_dialogue, *reproducer);
+    bool ends_in_probe = count > 0 && BFZ_AT(struct bfz_dialogue, *reproducer, count - 1)->is_probe;
+    return ends_in_probe ? count - 1 : count;
+}
+
 size_t bfz_finding_case_count(const struct bfz_finding *finding)
 {
-    size_t count = bfz_finding_dialogue_count(finding);
-    bool ends_in_probe = count > 0 && bfz_finding_dialogue(finding, count - 1)->is_probe;
-    return ends_in_probe ? count - 1 : count;
+    return bfz_reproducer_case_count(&finding->reproducer);
 }
 
 struct bfz_variant *bfz_finding_add_variant(struct bfz_finding *finding)

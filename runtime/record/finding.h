@@ -69,7 +69,8 @@ static inline struct bfz_dialogue *bfz_finding_dialogue(const struct bfz_finding
     return BFZ_AT(struct bfz_dialogue, finding->reproducer, index);
 }
 
-/* Its dialogues, but for the probe at the end. */
+/* The dialogues of a reproducer, or of the finding's own, but for the probe at the end. */
+size_t bfz_reproducer_case_count(const struct bfz_buffer *reproducer);
 size_t bfz_finding_case_count(const struct bfz_finding *finding);
 /* Adds an empty variant, which is valid until the next is added; NULL when memory runs out. */
 struct bfz_variant *bfz_finding_add_variant(struct bfz_finding *finding);

@@ -79,7 +79,8 @@ json_t *bfz_json_parse(struct bfz_bytes text, size_t flags, struct bfz_error *er
 
 void bfz_json_release(struct bfz_buffer *buffer)
 {
-    has_lacked_memory |= buffer->failed;
+    if (buffer->failed)
+        has_lacked_memory = true;
     bfz_buffer_release(buffer);
 }
 

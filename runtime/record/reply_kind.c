@@ -247,7 +247,7 @@ void bfz_reply_kind(struct bfz_reply_habits *habits, const struct bfz_reply_samp
         return;
     if (reply.length == 0) {
         bool has_ended = outcome == BFZ_OUTCOME_CLOSED || outcome == BFZ_OUTCOME_RESET;
-        append_text(kind, has_ended ? "(closed)" : BFZ_NO_REPLY);
+        append_text(kind, has_ended ? BFZ_CLOSED_REPLY : BFZ_NO_REPLY);
         return;
     }
     if (habits->dialect && habits->dialect->name_reply(reply, kind))

@@ -6,6 +6,7 @@
 #include "record/dialogue.h"
 
 #define BFZ_NO_REPLY "(no reply)"
+#define BFZ_CLOSED_REPLY "(closed)"
 #define BFZ_OTHER_REPLY "(other)"
 /* How the kind of an unknown binary protocol starts. Then come its first bytes, in hex or as "..", each after a space.
  */

@@ -1,4 +1,4 @@
-/* A record in other tools' formats. Each writes to a stream, whose errors the caller checks. */
+/* Runs an exporter, which turns a record into one file. */
 #ifndef BFZ_REPORT_EXPORT_H
 #define BFZ_REPORT_EXPORT_H
 
@@ -15,15 +15,12 @@ struct bfz_export {
 };
 
 typedef void bfz_exporter(struct bfz_export *export);
-bfz_exporter bfz_export_text, bfz_export_dump, bfz_export_json, bfz_export_junit, bfz_export_csv, bfz_export_pcap;
 
 /* Writes out the text so far, if that is much. False once anything has failed. */
 bool bfz_export_flush(struct bfz_export *export);
-/* Runs `exporter` into `path`, which is only replaced by a whole file; `-` is standard output. The caller sets the
- * first three members of `export`. */
+/* Runs `exporter` into `path`, which is only replaced by a whole file that no one else may read; `-` is standard
+ * output. The caller sets the first three members of `export`. */
 BFZ_MUST_USE bool bfz_export_file(bfz_exporter *exporter, struct bfz_export export, const char *path,
                                   struct bfz_error *error);
-/* Writes a folder for each finding into `folder`: its messages, the target's output, and a script that sends them. */
-BFZ_MUST_USE bool bfz_export_findings(struct bfz_store *store, const char *folder, struct bfz_error *error);
 
 #endif

@@ -2,6 +2,7 @@
 
 #include <stdlib.h>
 
+#include "record/shortfall.h"
 #include "record/sql.h"
 #include "record/state.h"
 #include "report/interleave.h"
@@ -134,7 +135,8 @@ static void read_choice(struct merge *merge, size_t index, struct bfz_buffer *op
         else
             bfz_fail(&merge->into->error, "the record '%s' is damaged: its shard is not I/N", shard.record);
     }
-    merge->shards.failed |= listed.failed || options->failed;
+    if (listed.failed || options->failed)
+        merge->shards.failed = true;
     bfz_buffer_release(&listed);
 }
 
@@ -253,6 +255,39 @@ static void copy_corpus(struct bfz_store *into, struct bfz_store *from)
                                 sqlite3_column_int64(row, 2));
 }
 
+static void copy_valid_replies(struct bfz_store *into, struct bfz_store *from)
+{
+    sqlite3_stmt *row = bfz_sql(from, "SELECT path, kind FROM valid_replies", "");
+    while (bfz_sql_row(from, row))
+        bfz_store_set_valid_reply(into, bfz_sql_bytes(row, 0), bfz_sql_bytes(row, 1));
+}
+
+static void copy_shortfall(const struct bfz_shortfall *shortfall, void *into)
+{
+    bfz_store_add_shortfall(into, shortfall);
+}
+
+static bool has_run(struct bfz_store *store, int64_t number)
+{
+    sqlite3_stmt *row = bfz_sql(store, "SELECT outcome FROM results WHERE number = ?", "i", number);
+    bool was_run = bfz_sql_row(store, row) && bfz_outcome_was_run((enum bfz_outcome)sqlite3_column_int(row, 0));
+    sqlite3_reset(row);
+    return was_run;
+}
+
+/* A case that one record could not run is not owed if another has run it. */
+static void copy_owed(struct bfz_store *into, const struct bfz_merged *input)
+{
+    struct bfz_buffer cases = {0};
+    bfz_store_list_owed(input->store, &cases);
+    BFZ_EACH (const struct bfz_owed_case, owed, cases) {
+        int64_t number = bfz_merged_number(input, (int64_t)owed->number);
+        if (bfz_shortfall_was_sent(owed->reason) || !has_run(into, number))
+            bfz_store_add_owed(into, (struct bfz_owed_case){(uint64_t)number, owed->reason});
+    }
+    bfz_buffer_release(&cases);
+}
+
 static void join(struct merge *merge)
 {
     struct bfz_store *into = merge->into;
@@ -275,6 +310,9 @@ static void join(struct merge *merge)
                               merge->origins[i].path, (long long)input->moved_to);
         bfz_store_visit_cases(input->store, true, copy_traffic, &(struct traffic_copy){into, input});
         copy_corpus(into, input->store);
+        copy_valid_replies(into, input->store);
+        bfz_store_visit_shortfalls(input->store, copy_shortfall, into);
+        copy_owed(into, input);
     }
     bfz_findings_regroup(into, merge->inputs, merge->count);
 }

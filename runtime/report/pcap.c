@@ -1,8 +1,9 @@
-/* The recorded traffic as a capture. Raw frames are written as they are. For other transports a record has no packets,
+/* Raw frames are written as they are. For other transports a record has no packets,
  * so IPv4 ones are made up around its messages, from 192.0.2.1 to the target's port at 192.0.2.2, each dialogue from a
  * port of its own. What went through TLS is in the clear. */
+#include "report/pcap.h"
+
 #include "core/basics/integer.h"
-#include "report/export.h"
 #include "transport/url.h"
 
 enum {

@@ -13,6 +13,8 @@ struct candidate {
     bool confirmed;
     struct bfz_bytes key;
     uint64_t sent_bytes, number, count;
+    bool has_variants;
+    const struct candidate *others, *others_end; /* of the same defect, once this one is chosen */
 };
 
 #define ORDER(a, b) (((a) > (b)) - ((a) < (b)))
@@ -57,32 +59,73 @@ static int by_number(const void *left, const void *right)
     return a->number != b->number ? ORDER(a->number, b->number) : order_of_defects(a, b);
 }
 
-/* Leaves the best of each defect at the start, in the order of their cases, and returns how many they are. */
-static size_t choose(struct candidate *candidates, size_t count)
+/* Sorts the candidates, and appends the best of each defect to `chosen`, in the order of their cases. */
+static void choose(struct candidate *candidates, size_t count, struct bfz_buffer *chosen)
 {
-    size_t chosen = 0;
     qsort(candidates, count, sizeof *candidates, by_defect);
-    for (size_t i = 0; i < count; i++) {
-        if (chosen > 0 && order_of_defects(&candidates[chosen - 1], &candidates[i]) == 0)
-            candidates[chosen - 1].count += candidates[i].count;
-        else
-            candidates[chosen++] = candidates[i];
+    for (const struct candidate *next = candidates; next < candidates + count;) {
+        struct candidate best = *next++;
+        best.others = next;
+        for (; next < candidates + count && order_of_defects(&best, next) == 0; next++)
+            best.count += next->count;
+        best.others_end = next;
+        bfz_buffer_append(chosen, &best, sizeof best);
     }
-    qsort(candidates, chosen, sizeof *candidates, by_number);
-    return chosen;
+    if (chosen->length)
+        qsort(chosen->data, BFZ_LENGTH(struct candidate, *chosen), sizeof *candidates, by_number);
+}
+
+static void renumber_reproducer(const struct bfz_merged *input, struct bfz_buffer *reproducer)
+{
+    BFZ_EACH (struct bfz_dialogue, dialogue, *reproducer)
+        dialogue->number = renumbered(input, dialogue->number);
+}
+
+/* Reads it into an empty finding, with the merge's numbers. */
+static bool load(const struct candidate *candidate, struct bfz_finding *out)
+{
+    if (!bfz_store_find_finding(candidate->input->store, candidate->id, out))
+        return false;
+    out->number = candidate->number;
+    renumber_reproducer(candidate->input, &out->reproducer);
+    BFZ_EACH (struct bfz_variant, variant, out->variants) {
+        variant->number = renumbered(candidate->input, variant->number);
+        renumber_reproducer(candidate->input, &variant->reproducer);
+    }
+    return true;
+}
+
+/* One that the finding has already only adds to its count. Else `variant` is left empty. */
+static void take_variant(struct bfz_finding *finding, struct bfz_variant *variant)
+{
+    BFZ_EACH (struct bfz_variant, own, finding->variants) {
+        if (bfz_bytes_equal(bfz_buffer_bytes(&own->key), bfz_buffer_bytes(&variant->key))) {
+            own->times_seen += variant->times_seen;
+            return;
+        }
+    }
+    if (bfz_buffer_append(&finding->variants, variant, sizeof *variant))
+        *variant = (struct bfz_variant){0};
 }
 
 static void copy(struct bfz_store *into, const struct candidate *best, uint32_t id)
 {
     struct bfz_finding finding = {0};
-    if (bfz_store_find_finding(best->input->store, best->id, &finding)) {
-        finding.id = id;
-        finding.number = best->number;
-        finding.times_seen = best->count;
-        BFZ_EACH (struct bfz_dialogue, dialogue, finding.reproducer)
-            dialogue->number = renumbered(best->input, dialogue->number);
-        bfz_store_put_finding(into, &finding);
+    bool is_loaded = load(best, &finding);
+    for (const struct candidate *other = best->others; is_loaded && other < best->others_end; other++) {
+        struct bfz_finding same = {0};
+        if (other->has_variants && load(other, &same)) {
+            BFZ_EACH (struct bfz_variant, variant, same.variants)
+                take_variant(&finding, variant);
+        }
+        bfz_finding_release(&same);
     }
+    finding.id = id;
+    finding.times_seen = best->count;
+    if (bfz_finding_failed(&finding))
+        bfz_fail_memory(&into->error);
+    else if (is_loaded)
+        bfz_store_put_finding(into, &finding);
     bfz_finding_release(&finding);
 }
 
@@ -99,17 +142,20 @@ void bfz_findings_regroup(struct bfz_store *into, const struct bfz_merged *input
                                           bfz_arena_copy(&keys, bfz_buffer_bytes(&finding.key)),
                                           sent_bytes(&finding),
                                           renumbered(input, finding.number),
-                                          finding.times_seen};
+                                          finding.times_seen,
+                                          .has_variants = finding.variants.length > 0};
             bfz_buffer_append(&candidates, &candidate, sizeof candidate);
         }
     }
-    if (candidates.failed || keys.failed) {
+    struct bfz_buffer chosen = {0};
+    if (candidates.length && !keys.failed)
+        choose(BFZ_AT(struct candidate, candidates, 0), BFZ_LENGTH(struct candidate, candidates), &chosen);
+    if (candidates.failed || keys.failed || chosen.failed)
         bfz_fail_memory(&into->error);
-    } else if (candidates.length) {
-        size_t chosen = choose(BFZ_AT(struct candidate, candidates, 0), BFZ_LENGTH(struct candidate, candidates));
-        for (uint32_t i = 0; i < chosen; i++)
-            copy(into, BFZ_AT(struct candidate, candidates, i), i + 1);
-    }
+    uint32_t id = 0;
+    BFZ_EACH (const struct candidate, best, chosen)
+        copy(into, best, ++id);
+    bfz_buffer_release(&chosen);
     bfz_buffer_release(&candidates);
     bfz_arena_release(&keys);
 }

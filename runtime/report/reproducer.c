@@ -1,7 +1,8 @@
-/* A folder for each finding, to hand to whoever fixes it. */
+#include "report/reproducer.h"
+
 #include "platform/files.h"
 #include "record/objects.h"
-#include "report/export.h"
+#include "report/text.h"
 
 extern const struct bfz_bytes bfz_reproducer_script;
 
@@ -13,7 +14,7 @@ static bool write_file(struct bfz_buffer *path, size_t folder_length, const char
     bfz_buffer_add_text(path, name);
     const char *whole_path = bfz_buffer_text(path);
     return path->failed || contents->failed ? bfz_fail_memory(error)
-                                            : bfz_write_file(whole_path, bfz_buffer_bytes(contents), error);
+                                            : bfz_write_private_file(whole_path, bfz_buffer_bytes(contents), error);
 }
 
 /* The data is JSON in ASCII, so as a JSON string it is a Python string too. */

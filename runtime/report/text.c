@@ -2,8 +2,6 @@
 
 #include <ctype.h>
 
-#include "record/state.h"
-
 #define TEXT(buffer) bfz_buffer_bytes(&(buffer))
 
 void bfz_text_count(struct bfz_buffer *out, uint64_t count)
@@ -35,8 +33,10 @@ static bool looks_binary(struct bfz_bytes bytes)
 {
     size_t others = 0;
     bytes = bfz_bytes_slice(bytes, 0, 64);
-    for (size_t i = 0; i < bytes.length; i++)
-        others += bytes.data[i] >= 0x80 || (!isprint(bytes.data[i]) && !isspace(bytes.data[i]));
+    for (size_t i = 0; i < bytes.length; i++) {
+        if (bytes.data[i] >= 0x80 || (!isprint(bytes.data[i]) && !isspace(bytes.data[i])))
+            others++;
+    }
     return others * 3 > bytes.length;
 }
 
@@ -105,6 +105,8 @@ void bfz_text_messages(struct bfz_buffer *out, const struct bfz_dialogue *dialog
             add_shortened(out, bytes);
         if (message->delivery.split_at)
             bfz_buffer_printf(out, ", with a pause after byte %zu", message->delivery.split_at);
+        if (message->connection)
+            bfz_buffer_printf(out, ", on connection %d", message->connection + 1);
         bfz_buffer_printf(out, "%s\n", endings[message->delivery.ending]);
     }
 }
@@ -152,8 +154,10 @@ static void add_lines(struct bfz_buffer *out, const char *heading, struct bfz_by
     size_t report = bfz_bytes_find(text, bfz_bytes_from_text("Sanitizer: "));
     size_t count = 0;
     size_t first = SIZE_MAX;
-    for (struct bfz_bytes rest = text; bfz_take_line(&rest, &line); count++)
-        first = report != BFZ_NOT_FOUND && line.data <= text.data + report ? count : first;
+    for (struct bfz_bytes rest = text; bfz_take_line(&rest, &line); count++) {
+        if (report != BFZ_NOT_FOUND && line.data <= text.data + report)
+            first = count;
+    }
     first = BFZ_MIN(first, count - BFZ_MIN(count, most));
     bfz_buffer_add_text(out, count ? heading : "");
     for (size_t i = 0; i < first + most && bfz_take_line(&text, &line); i++) {
@@ -170,81 +174,40 @@ void bfz_text_output(struct bfz_buffer *out, struct bfz_bytes output)
     add_lines(out, "    output:\n", output, MOST_OUTPUT);
 }
 
-void bfz_text_finding(struct bfz_buffer *out, const struct bfz_finding *finding)
+static void add_case(struct bfz_buffer *out, uint64_t number, struct bfz_bytes id, uint32_t times_shown,
+                     uint32_t times_tried)
 {
-    enum { MOST_DIALOGUES = 6, MOST_SUSPECTS = 20 };
-    size_t count = bfz_finding_case_count(finding);
-    bfz_buffer_printf(out, "    case %llu: ", (unsigned long long)finding->number);
-    bfz_text_safe(out, TEXT(finding->case_id), NULL);
+    bfz_buffer_printf(out, "    case %llu: ", (unsigned long long)number);
+    bfz_text_safe(out, id, NULL);
     bfz_buffer_add_byte(out, '\n');
-    bfz_text_safe(out, TEXT(finding->note), "    ");
+    if (times_shown < times_tried)
+        bfz_buffer_printf(out, "    shows %u of %u times\n", times_shown, times_tried);
+}
+
+static void add_reproducer(struct bfz_buffer *out, const struct bfz_buffer *reproducer)
+{
+    enum { MOST_DIALOGUES = 6 };
+    size_t count = bfz_reproducer_case_count(reproducer);
     for (size_t i = 0; i < BFZ_MIN(count, MOST_DIALOGUES); i++) {
         if (count > 1)
             bfz_buffer_printf(out, "    connection %zu of %zu:\n", i + 1, count);
-        bfz_text_messages(out, bfz_finding_dialogue(finding, i), "      ", false);
+        bfz_text_messages(out, BFZ_AT(struct bfz_dialogue, *reproducer, i), "      ", false);
     }
+}
+
+void bfz_text_finding(struct bfz_buffer *out, const struct bfz_finding *finding)
+{
+    enum { MOST_SUSPECTS = 20 };
+    add_case(out, finding->number, TEXT(finding->case_id), finding->times_shown, finding->times_tried);
+    bfz_text_safe(out, TEXT(finding->note), "    ");
+    add_reproducer(out, &finding->reproducer);
     add_lines(out, "    suspects:\n", TEXT(finding->suspects), MOST_SUSPECTS);
     bfz_text_output(out, TEXT(finding->output));
-}
-
-static void add_counted(struct bfz_buffer *out, const char *before, int64_t count, const char *after)
-{
-    if (count > 0) {
-        bfz_buffer_add_text(out, before);
-        bfz_text_count(out, (uint64_t)count);
-        bfz_buffer_add_text(out, after);
+    BFZ_EACH (const struct bfz_variant, variant, finding->variants) {
+        bfz_buffer_add_text(out, "    variant: ");
+        bfz_text_safe(out, TEXT(variant->signature), NULL);
+        bfz_buffer_add_byte(out, '\n');
+        add_case(out, variant->number, TEXT(variant->case_id), variant->times_shown, variant->times_tried);
+        add_reproducer(out, &variant->reproducer);
     }
-}
-
-void bfz_text_summary(struct bfz_buffer *out, struct bfz_store *store)
-{
-    uint64_t counts[BFZ_OUTCOME_COUNT];
-    uint64_t cases = bfz_store_count_outcomes(store, counts);
-    unsigned long long findings = bfz_store_count_findings(store);
-    int64_t elapsed_ms = bfz_store_number(store, "elapsed_ms");
-    bfz_buffer_printf(out, "%llu finding%s in ", findings, findings == 1 ? "" : "s");
-    bfz_text_count(out, cases);
-    bfz_buffer_add_text(out, cases == 1 ? " case" : " cases");
-    if (elapsed_ms > 0) {
-        bfz_buffer_add_text(out, " and ");
-        bfz_text_time(out, (uint64_t)elapsed_ms);
-    }
-    const char *separator = ": ";
-    for (int i = 0; i < BFZ_OUTCOME_COUNT; i++) {
-        add_counted(out, separator, (int64_t)counts[i], " ");
-        bfz_buffer_add_text(out, counts[i] ? bfz_outcome_names[i] : "");
-        separator = counts[i] ? ", " : separator;
-    }
-    bfz_buffer_add_byte(out, '\n');
-    uint64_t reached;
-    uint64_t kept = bfz_store_count_corpus(store, &reached);
-    if (kept)
-        bfz_buffer_printf(out, "Feedback: %llu %s, and a corpus of %llu\n", (unsigned long long)reached,
-                          bfz_feedback_unit(bfz_store_text(store, "feedback")), (unsigned long long)kept);
-    add_counted(out, "Not run: ", bfz_store_number(store, "skipped"),
-                " skipped, being too large, off the wire or not for this path or transport\n");
-    add_counted(out, "Not run: ", bfz_store_number(store, "put_off"),
-                " put off, because cases like them crash or stall the target\n");
-    add_counted(out, "Not run: ", bfz_store_number(store, "dropped"), " dropped by a crash threshold\n");
-    const char *why_left = bfz_state_words[bfz_store_state(store)].why_left;
-    if (why_left)
-        bfz_buffer_printf(out, "Not run: the remaining cases, because %s\n", why_left);
-}
-
-void bfz_text_report(struct bfz_buffer *out, struct bfz_store *store, const struct bfz_whereabouts *where)
-{
-    struct bfz_finding finding = {0};
-    size_t count = 0;
-    while (bfz_store_next_finding(store, &finding)) {
-        bfz_buffer_printf(out, "%2zu. %s: ", ++count, bfz_finding_kind_names[finding.kind]);
-        bfz_text_safe(out, TEXT(finding.signature), NULL);
-        bfz_buffer_printf(out, " (%s, seen ", finding.confirmed ? "confirmed" : "unconfirmed");
-        bfz_text_count(out, finding.times_seen);
-        bfz_buffer_add_text(out, finding.times_seen == 1 ? " time)\n" : " times)\n");
-        bfz_text_finding(out, &finding);
-        bfz_buffer_add_text(out, "    replay: ");
-        bfz_text_replay_command(out, store, &finding, where);
-        bfz_buffer_add_text(out, "\n\n");
-    }
-    bfz_text_summary(out, store);
 }

@@ -1,4 +1,4 @@
-/* Cases, findings and records as text for a terminal. Nothing from a target or a record can act on it. */
+/* Cases and findings as text for a terminal. Nothing from a target or a record can act on it. */
 #ifndef BFZ_REPORT_TEXT_H
 #define BFZ_REPORT_TEXT_H
 
@@ -27,11 +27,7 @@ struct bfz_whereabouts {
 /* The command that replays a finding. */
 void bfz_text_replay_command(struct bfz_buffer *out, struct bfz_store *store, const struct bfz_finding *finding,
                              const struct bfz_whereabouts *where);
-/* A finding's case, reproducer, suspects and the end of its output. */
+/* A finding's case, reliability, reproducer, suspects, the end of its output, and its variants. */
 void bfz_text_finding(struct bfz_buffer *out, const struct bfz_finding *finding);
-/* The counts, and what was not run. */
-void bfz_text_summary(struct bfz_buffer *out, struct bfz_store *store);
-/* The findings, then the summary. */
-void bfz_text_report(struct bfz_buffer *out, struct bfz_store *store, const struct bfz_whereabouts *where);
 
 #endif

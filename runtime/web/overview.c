@@ -1,8 +1,9 @@
-/* The view of a whole run: its facts, its findings in brief, and its outcomes over time. */
+/* The view of a whole run: its facts, its findings in brief, its outcomes over time, and what it tested. */
 #include "web/overview.h"
 
 #include "record/objects.h"
 #include "record/sql.h"
+#include "report/json.h"
 #include "web/text.h"
 
 enum { MOST_STEPS = 120, SHORT_RUN_MS = 30000, SHORT_RUN_CASES = 100000 };
@@ -132,11 +133,12 @@ json_t *bfz_page_run(struct bfz_page *page)
     const char *unit = bfz_feedback_unit(bfz_store_text(page->store, "feedback"));
     bfz_buffer_printf(&command, "%s open ", page->where.program);
     bfz_text_shell_word(&command, bfz_bytes_from_text(page->where.record));
-    return json_pack(
-        "{s:o, s:o, s:o, s:o?, s:b, s:o?, s:I, s:I, s:o, s:o, s:s, s:o}", "facts", bfz_json_facts(page->store),
-        "record", bfz_page_line(bfz_bytes_from_text(page->where.record)), "open", bfz_json_take(&command), "warning",
-        page->warning ? bfz_page_line(bfz_bytes_from_text(page->warning)) : NULL, "has_definition",
-        page->sequence != NULL, "live", page->link ? live_of(page->link) : NULL, "cases", (json_int_t)cases, "step_ms",
-        (json_int_t)timeline.step_ms, "outcomes", outcomes_of(&timeline), "known", reached_of(page->store, &timeline),
-        "known_unit", unit, "findings", findings_of(page->store));
+    return json_pack("{s:o, s:o, s:o, s:o?, s:b, s:o?, s:I, s:I, s:o, s:o, s:s, s:o, s:o}", "facts",
+                     bfz_json_facts(page->store), "record", bfz_page_line(bfz_bytes_from_text(page->where.record)),
+                     "open", bfz_json_take(&command), "warning",
+                     page->warning ? bfz_page_line(bfz_bytes_from_text(page->warning)) : NULL, "has_definition",
+                     page->sequence != NULL, "live", page->link ? live_of(page->link) : NULL, "cases",
+                     (json_int_t)cases, "step_ms", (json_int_t)timeline.step_ms, "outcomes", outcomes_of(&timeline),
+                     "known", reached_of(page->store, &timeline), "known_unit", unit, "findings",
+                     findings_of(page->store), "tested", bfz_json_tested(page->store, bfz_page_line));
 }

@@ -12,7 +12,7 @@ enum { USUAL_CASES = 50, MOST_CASES = 1000, SEARCH_US = 50000, MAX_BODY_BYTES = 
 
 extern const struct bfz_bytes bfz_page_page_html, bfz_page_page_css, bfz_page_dom_js, bfz_page_source_js,
     bfz_page_traffic_js, bfz_page_findings_js, bfz_page_progress_js, bfz_page_chart_js, bfz_page_session_js,
-    bfz_page_cases_js, bfz_page_main_js;
+    bfz_page_cases_js, bfz_page_tested_js, bfz_page_main_js;
 
 /* The functions that return false have answered the request. */
 
@@ -157,6 +157,7 @@ const struct bfz_web_route bfz_page_routes[] = {
     {"/chart.js", .asset = &bfz_page_chart_js},
     {"/session.js", .asset = &bfz_page_session_js},
     {"/cases.js", .asset = &bfz_page_cases_js},
+    {"/tested.js", .asset = &bfz_page_tested_js},
     {"/main.js", .asset = &bfz_page_main_js},
     {"/api/run", .get = get_run},
     {"/api/session", .get = get_session},

@@ -30,7 +30,8 @@ static void add_view(struct snapshot *snapshot, json_t *key, json_t *view)
         bfz_buffer_add_text(snapshot->out, plain.length < rest.length ? "\\u003c" : "");
         rest = bfz_bytes_slice(rest, plain.length + 1, SIZE_MAX);
     }
-    snapshot->out->failed |= snapshot->json.failed;
+    if (snapshot->json.failed)
+        snapshot->out->failed = true;
 }
 
 static void add_findings(struct snapshot *snapshot, json_t *findings)

@@ -129,7 +129,8 @@ static json_t *finding_of(struct bfz_page *page, const struct bfz_finding *findi
     for (size_t i = 0; i < BFZ_MIN(count, MOST_CONNECTIONS); i++)
         connections = bfz_json_push(connections, dialogue_of(page, bfz_finding_dialogue(finding, i), "record"));
     return json_pack(
-        "{s:o, s:o, s:o, s:I, s:o, s:I, s:o}", "note", bfz_page_lines(TEXT(finding->note)), "suspects",
+        "{s:I, s:I, s:o, s:o, s:o, s:I, s:o, s:I, s:o}", "times_tried", (json_int_t)finding->times_tried, "times_shown",
+        (json_int_t)finding->times_shown, "note", bfz_page_lines(TEXT(finding->note)), "suspects",
         bfz_page_lines(TEXT(finding->suspects)), "output",
         bfz_page_lines(bfz_bytes_slice(output, output.length - BFZ_MIN(output.length, MOST_OUTPUT), SIZE_MAX)),
         "late_ms", (json_int_t)(finding->delayed ? finding->late_ms : 0), "replay", replay_command(page, finding),

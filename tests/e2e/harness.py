@@ -68,7 +68,9 @@ class Fuzzer:
         return self.folder / f"{self.path.name}-{self.runs}.db"
 
     def report(self, record):
-        return json.loads(self("report", record, "--json", status=(0, 1)).stdout)
+        done = self("report", record, "--json", status=(0, 1, 2))
+        assert done.returncode != 2 or not done.stderr, done.stderr
+        return json.loads(done.stdout)
 
     def run(self, *arguments, status=0, **options):
         """Runs into a new record. Returns its report, with the record's path and the run's output added."""

@@ -13,8 +13,8 @@ def query(record, sql, *values):
         return database.execute(sql, values).fetchall()
 
 
-def copy_fixture(path):
-    return shutil.copyfile(FIXTURE / "run.db", path)
+def copy_fixture(path, folder=FIXTURE):
+    return shutil.copyfile(folder / "run.db", path)
 
 
 def of_boofuzz(folder, text="It died."):

@@ -5,6 +5,7 @@ import unittest
 import browsing
 import harness
 import pages
+import records
 
 # WebDriver's codes.
 ENTER, TAB, RIGHT, DOWN, END = "\ue007", "\ue004", "\ue014", "\ue015", "\ue010"
@@ -53,6 +54,19 @@ class RunPage(pages.Test):
     def assert_markup_stayed_text(self):
         self.assertEqual(self.texts("main img, main script, main b"), [])
         self.assertNotIn("hacked", self.browser.title)
+
+    def test_what_was_tested(self):
+        record = records.copy_fixture(self.folder / "tested.db", records.FIXTURE.parent / "2")
+        records.query(record, "REPLACE INTO shortfalls VALUES ('hello->order', 'path_down', 'order', 644, '')")
+        records.query(record, "UPDATE replies SET kind = ? || reply", pages.MARKUP)
+        records.query(record, "UPDATE findings SET times_shown = 3, times_tried = 11")
+        self.show(self.as_one_file(record))
+        self.expect("#requests", "644 path down")
+        self.expect("#requests", pages.MARKUP)
+        self.expect("#shortfalls code", "--skip 'hello->order'")
+        self.expect("#finding", "shows 3 of 11 times")
+        self.assert_markup_stayed_text()
+        self.click("#tested-title")
 
     def check_hostile_finding(self, url):
         self.show(url)

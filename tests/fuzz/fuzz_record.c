@@ -1,5 +1,6 @@
 /* Records, as people pass them around. An input that starts with `{` is JSON Lines. Any other is a list of changes to
- * the cells of a sound database, ours or after a `B` boofuzz's, so that our readers are tried and not SQLite's. */
+ * the cells of a sound database, ours of format 1, after a `2` of format 2, or after a `B` boofuzz's, so that our
+ * readers are tried and not SQLite's. */
 #include <ftw.h>
 #include <sqlite3.h>
 #include <unistd.h>
@@ -13,9 +14,9 @@
 #include "web/snapshot.h"
 #include "web/traffic.h"
 
-#define FIXTURE FUZZ_FOLDER "/../fixtures/1/"
+#define FIXTURES FUZZ_FOLDER "/../fixtures/"
 
-enum { MOST_COLUMNS = 80 };
+enum { MOST_COLUMNS = 128 };
 enum change {
     SMALL_NUMBER,
     EXTREME_NUMBER,
@@ -38,8 +39,8 @@ struct database {
     size_t column_count;
 };
 
-static struct compilation shop = {.path = FIXTURE "shop.bfz"};
-static struct database ours, boofuzz;
+static struct compilation shop = {.path = FIXTURES "1/shop.bfz"};
+static struct database format_1, format_2, boofuzz;
 static char folder[] = "/tmp/bfz-fuzz-XXXXXX";
 
 static int remove_entry(const char *path, const struct stat *about, int type, struct FTW *place)
@@ -102,27 +103,40 @@ static sqlite3 *copy_of(const struct database *database)
 }
 
 /* Of the fixture's cases only a few of each sort stay, since every input reads them all several times. */
-static void set_up(void)
+static void take_fixture(const char *path, const char *additions, struct database *out)
 {
     sqlite3 *db = NULL;
-    REQUIRE(mkdtemp(folder) && bfzc_attempt(&shop.context, compile_file, &shop) && atexit(remove_folder) == 0);
-    shop.program.protocol.digest = "any";
-    REQUIRE(sqlite3_open_v2(FIXTURE "run.db", &db, SQLITE_OPEN_READONLY, NULL) == SQLITE_OK);
-    ours.bytes = sqlite3_serialize(db, "main", &ours.size, 0);
+    REQUIRE(sqlite3_open_v2(path, &db, SQLITE_OPEN_READONLY, NULL) == SQLITE_OK);
+    out->bytes = sqlite3_serialize(db, "main", &out->size, 0);
     sqlite3_close(db);
-    db = copy_of(&ours);
-    sqlite3_free(ours.bytes);
+    db = copy_of(out);
+    sqlite3_free(out->bytes);
     char *sql = sqlite3_mprintf(
         "UPDATE run SET value = %Q WHERE key = 'digest';"
         "DELETE FROM results WHERE number NOT IN (SELECT min(number) FROM results GROUP BY outcome, number > 1e15);"
         "DELETE FROM dialogues WHERE finding = 0 AND place NOT IN (SELECT number FROM results);"
         "DELETE FROM messages WHERE finding = 0 AND place NOT IN (SELECT number FROM results);"
-        "UPDATE results SET shape = 1 + shape %% 3; DELETE FROM shapes WHERE shape > 3; VACUUM",
-        shop.program.protocol.digest);
+        "UPDATE results SET shape = 1 + shape %% 3; DELETE FROM shapes WHERE shape > 3; %s; VACUUM",
+        shop.program.protocol.digest, additions);
     REQUIRE(sqlite3_exec(db, sql, NULL, NULL, NULL) == SQLITE_OK);
     sqlite3_free(sql);
-    take_database(db, &ours);
-    save("sound", bfz_bytes_of(ours.bytes, (size_t)ours.size));
+    take_database(db, out);
+}
+
+static void set_up(void)
+{
+    sqlite3 *db = NULL;
+    REQUIRE(mkdtemp(folder) && bfzc_attempt(&shop.context, compile_file, &shop) && atexit(remove_folder) == 0);
+    shop.program.protocol.digest = "any";
+    take_fixture(FIXTURES "1/run.db", "", &format_1);
+    take_fixture(
+        FIXTURES "2/run.db",
+        "REPLACE INTO shortfalls VALUES ('hello', 'turned_away', 'hello', 1, 'hello:[hello.name:1]');"
+        "REPLACE INTO owed VALUES (1, 'turned_away'); REPLACE INTO valid_replies VALUES ('hello->order', 'OK');"
+        "REPLACE INTO variants VALUES (1, 1, 'k', 's', 1, 'hello:[hello.name:1]', 1, 3, 2, '');"
+        "UPDATE replies SET kind = 'bytes 01 ..' WHERE reply = 1",
+        &format_2);
+    save("sound", bfz_bytes_of(format_2.bytes, (size_t)format_2.size));
     REQUIRE(sqlite3_open(":memory:", &db) == SQLITE_OK);
     REQUIRE(sqlite3_exec(db,
                          "CREATE TABLE cases (name, number, timestamp);"
@@ -220,12 +234,15 @@ static void ask_page(void)
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 {
     struct bfz_bytes input = bfz_bytes_of(data, size);
-    if (!ours.bytes)
+    struct bfz_bytes changes = bfz_bytes_slice(input, 1, SIZE_MAX);
+    if (!format_1.bytes)
         set_up();
     if (bfz_bytes_start_with(input, "{"))
         save("record", input);
+    else if (bfz_bytes_start_with(input, "B"))
+        save_changed(&boofuzz, changes);
     else
-        save_changed(bfz_bytes_start_with(input, "B") ? &boofuzz : &ours, bfz_bytes_slice(input, 1, SIZE_MAX));
+        save_changed(bfz_bytes_start_with(input, "2") ? &format_2 : &format_1, changes);
     COMMAND("report", path_of("record"), "--junit", "-", "--csv-out", "-", "--html", "-", "--pcap", "/dev/null",
             "--export", path_of("found"));
     COMMAND("report", path_of("record"), "--text-dump", "--json");

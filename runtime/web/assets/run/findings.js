@@ -31,7 +31,8 @@ const findingsPanel = (() => {
                 element('div.row', kindBadge(finding), element('h3', finding.signature),
                     element(finding.is_confirmed ? 'span.badge.good' : 'span.badge.warn', finding.is_confirmed ? 'confirmed' : 'unconfirmed')),
                 element('p.muted.wrapped', caseLink(finding), finding.at_ms !== null && ` · ${timeText(finding.at_ms)} into the run`,
-                    view.late_ms > 0 && ` · shows ${timeText(view.late_ms)} after its case`),
+                    view.late_ms > 0 && ` · shows ${timeText(view.late_ms)} after its case`,
+                    view.times_shown < view.times_tried && ` · shows ${view.times_shown} of ${view.times_tried} times`),
                 view.note !== '' && element('p.remark', view.note.trim())),
             view.connections.length > 0 && trafficView('finding-form', 'Smallest dialogue', view.connections, place => ({finding: finding.finding, place})),
             view.connection_count > view.connections.length &&
@@ -61,8 +62,8 @@ const findingsPanel = (() => {
         findings = run.findings;
         byId('findings-panes').hidden = findings.length === 0;
         byId('no-findings').hidden = findings.length > 0;
-        fill(byId('no-findings'), element('strong', isRunning(run) ? 'Nothing found so far' : 'Nothing found'),
-            `No crash, hang, forbidden reply or failed check in ${counted(run.cases, 'case')}.`);
+        fill(byId('no-findings'), element('strong', isRunning(run) ? 'Nothing found so far' : isUntested(run) ? 'Nothing found, but not all was tested' : 'Nothing found'),
+            `No crash, hang, forbidden reply, failed check or broken path in ${counted(run.cases, 'case')}.`);
         render();
     }
 

@@ -28,7 +28,7 @@
         // Another run has taken this port.
         if (run?.facts.started_ms && (latest.facts.started_ms !== run.facts.started_ms || latest.record !== run.record)) location.reload();
         run = latest;
-        for (const panel of [progressPanel, findingsPanel, chartPanel]) panel.update(run);
+        for (const panel of [progressPanel, findingsPanel, chartPanel, testedPanel]) panel.update(run);
         await Promise.all([sessionPanel.update(run), casesPanel.update(run)]);
     }
 

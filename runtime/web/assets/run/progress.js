@@ -2,6 +2,7 @@
 'use strict';
 
 const isRunning = run => run.facts.state === 'running';
+const isUntested = run => run.facts.state === 'lost' || run.tested.shortfalls.some(shortfall => shortfall.fails_run);
 
 const progressPanel = (() => {
     const RATE_WINDOW_MS = 3000;
