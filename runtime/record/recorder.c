@@ -328,7 +328,7 @@ void bfz_recorder_add(struct bfz_recorder *recorder, const struct bfz_case *test
 
 void bfz_recorder_add_valid(struct bfz_recorder *recorder, uint32_t path, const struct bfz_dialogue *dialogue)
 {
-    if (!bfz_outcome_was_run(dialogue->outcome) || bfz_dialogue_failed(dialogue))
+    if (bfz_dialogue_failed(dialogue))
         return;
     struct bfz_store *store = bfz_recorder_pause(recorder);
     struct bfz_reply_habits *habits = &recorder->paths[path].habits;
@@ -341,7 +341,7 @@ void bfz_recorder_add_valid(struct bfz_recorder *recorder, uint32_t path, const 
     bfz_path_write(recorder->recording.protocol, path, &name);
     if (name.failed)
         recorder->filling.failed = true;
-    else
+    else if (*kind)
         bfz_store_set_valid_reply(store, bfz_buffer_bytes(&name), bfz_bytes_from_text(kind));
     bfz_buffer_release(&name);
 }

@@ -26,7 +26,8 @@ void bfz_recorder_free(struct bfz_recorder *recorder);
  * whose outcome, duration and reply are then replaced. */
 void bfz_recorder_add(struct bfz_recorder *recorder, const struct bfz_case *test_case, struct bfz_dialogue *dialogue,
                       bool amends);
-/* Tells how a path is answered unmutated, which its cases are compared with. Call it before the first of those. */
+/* Tells how a path is answered unmutated, which its cases are compared with. Call it before the first of those.
+ * One that is blocked is not compared with, but still shows which protocol the path speaks. */
 void bfz_recorder_add_valid(struct bfz_recorder *recorder, uint32_t path, const struct bfz_dialogue *dialogue);
 /* Has the cases so far written soon. False with the error once any write has failed. */
 bool bfz_recorder_flush(struct bfz_recorder *recorder, struct bfz_error *error);

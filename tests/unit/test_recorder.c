@@ -175,6 +175,28 @@ static void test_replies_from_before_a_counter_was_noticed_are_of_its_kind(void 
     check_both(*state, check_all_as_valid);
 }
 
+static void check_named_but_not_compared(struct bfz_store *store)
+{
+    struct bfz_tested tested = bfz_tested_read(store);
+    const struct bfz_tested_request *request = BFZ_AT(struct bfz_tested_request, tested.requests, 0);
+    assert_true(bfz_bytes_start_with(request->replies[0].kind, "MQTT CONNACK 5"));
+    assert_int_equal(request->compared, 0);
+    bfz_tested_release(&tested);
+}
+
+static void test_a_valid_request_that_is_refused_still_shows_the_protocol(void **state)
+{
+    struct run *run = *state;
+    const char *not_authorised = "\x20\2\1\5";
+    struct bfz_dialogue valid = {.outcome = BFZ_OUTCOME_BLOCKED};
+    bfz_dialogue_add(&valid, (struct bfz_message){.direction = BFZ_SENT}, bfz_bytes_of("\x10\6\0\4MQTT", 8));
+    bfz_dialogue_add(&valid, (struct bfz_message){.direction = BFZ_RECEIVED}, bfz_bytes_from_text(not_authorised));
+    bfz_recorder_add_valid(run->recorder, 0, &valid);
+    bfz_dialogue_release(&valid);
+    record(run, 1, BFZ_OUTCOME_OK, not_authorised, false);
+    check_both(run, check_named_but_not_compared);
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
@@ -182,6 +204,7 @@ int main(void)
         cmocka_unit_test_setup_teardown(test_a_later_summary_replaces_the_shortfalls, begin, end),
         cmocka_unit_test_setup_teardown(test_a_path_has_only_so_many_kinds_of_reply, begin, end),
         cmocka_unit_test_setup_teardown(test_replies_from_before_a_counter_was_noticed_are_of_its_kind, begin, end),
+        cmocka_unit_test_setup_teardown(test_a_valid_request_that_is_refused_still_shows_the_protocol, begin, end),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }
