@@ -32,6 +32,14 @@ uint16_t bfz_http_server_port(const struct bfz_http_server *server);
  * what it holds then stays until the process ends. */
 bool bfz_http_server_stop(struct bfz_http_server *server);
 
+enum bfz_http_sender {
+    BFZ_HTTP_UNKNOWN_USER,
+    BFZ_HTTP_OTHER_USER,
+    BFZ_HTTP_OWN_USER, /* or the administrator, from whom nothing can be kept */
+};
+
+/* Whose process has sent the request. */
+enum bfz_http_sender bfz_http_sender(const struct bfz_http_request *request);
 bool bfz_http_is_post(const struct bfz_http_request *request);
 /* NULL if the request has none. */
 const char *bfz_http_path(const struct bfz_http_request *request);

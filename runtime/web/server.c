@@ -164,7 +164,12 @@ static void serve(struct bfz_http_request *http, void *data)
     const char *path = bfz_http_path(http);
     const struct bfz_web_route *route = path ? find_route(web, path) : NULL;
     bool is_post = bfz_http_is_post(http);
-    if (!is_from_own_page(&request))
+    enum bfz_http_sender sender = bfz_http_sender(http);
+    if (sender == BFZ_HTTP_UNKNOWN_USER)
+        bfz_web_reply_error(&request, BFZ_WEB_FORBIDDEN, "the system does not tell which user is asking");
+    else if (sender == BFZ_HTTP_OTHER_USER)
+        bfz_web_reply_error(&request, BFZ_WEB_FORBIDDEN, "this page is only for the user who started it");
+    else if (!is_from_own_page(&request))
         bfz_web_reply_error(&request, BFZ_WEB_FORBIDDEN, "only this machine's own page is served");
     else if (!route)
         bfz_web_reply_error(&request, BFZ_WEB_NOT_FOUND, "there is no such page");

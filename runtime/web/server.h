@@ -43,8 +43,8 @@ struct bfz_web_options {
 /* The design that all pages share. */
 extern const struct bfz_bytes bfz_web_base_css;
 
-/* Listens on 127.0.0.1. A request must name this machine as its Host and come from no other Origin, and a POST must
- * be a JSON object. Pages may load nothing from elsewhere, and have no inline script or style.
+/* Listens on 127.0.0.1. A request must be from this user, name this machine as its Host and come from no other
+ * Origin, and a POST must be a JSON object. Pages may load nothing from elsewhere, and have no inline script or style.
  * The process must outlive its readers; see platform/program.h. NULL with an error. */
 struct bfz_web *bfz_web_start(const struct bfz_web_options *options, struct bfz_error *error);
 uint16_t bfz_web_port(const struct bfz_web *web);

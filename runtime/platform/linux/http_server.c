@@ -2,6 +2,7 @@
 
 #include <errno.h>
 #include <event2/buffer.h>
+#include <event2/bufferevent.h>
 #include <event2/event.h>
 #include <event2/http.h>
 #include <event2/keyvalq_struct.h>
@@ -11,6 +12,7 @@
 #include <stdlib.h>
 #include <unistd.h>
 
+#include "platform/linux/peer.h"
 #include "platform/threads.h"
 
 enum { MAX_HEADER_BYTES = 64 << 10, IDLE_SECONDS = 60, REST_US = 100000 };
@@ -36,6 +38,15 @@ struct bfz_http_request {
     struct evkeyvalq query;
     bool has_sound_query;
 };
+
+enum bfz_http_sender bfz_http_sender(const struct bfz_http_request *request)
+{
+    struct bufferevent *stream = evhttp_connection_get_bufferevent(evhttp_request_get_connection(request->http));
+    uid_t user = 0;
+    if (!bfz_peer_user(bufferevent_getfd(stream), &user))
+        return BFZ_HTTP_UNKNOWN_USER;
+    return user == geteuid() || user == 0 ? BFZ_HTTP_OWN_USER : BFZ_HTTP_OTHER_USER;
+}
 
 bool bfz_http_is_post(const struct bfz_http_request *request)
 {
