@@ -4,6 +4,7 @@
 
 #include "campaign/reply_kinds.h"
 #include "core/cases/id.h"
+#include "record/secrets.h"
 
 static void give_corpus(struct bfz_feedback *feedback, struct bfz_harness *harness, struct bfz_store *store)
 {
@@ -99,6 +100,17 @@ void bfz_feedback_collect(struct bfz_feedback *feedback, struct bfz_harness *har
         bfz_search_note_delay(&feedback->search, exchange->test_case.number);
 }
 
+/* A word that is tried becomes part of a case's id, which is shown as it is. */
+static void overhear(struct bfz_feedback *feedback, const struct bfz_secrets *secrets, struct bfz_bytes reply)
+{
+    struct bfz_buffer hidden = {0};
+    bfz_secrets_add_hidden(secrets, reply, &hidden);
+    bfz_lexicon_overhear(bfz_buffer_bytes(&hidden), &feedback->search.sweeps.words);
+    if (hidden.failed)
+        feedback->search.sweeps.words.failed = true;
+    bfz_buffer_release(&hidden);
+}
+
 bool bfz_feedback_observe(struct bfz_feedback *feedback, struct bfz_exchange *exchange, const struct bfz_trace *trace)
 {
     struct bfz_lesson lesson = bfz_search_observe(&feedback->search, &exchange->test_case, trace);
@@ -106,7 +118,7 @@ bool bfz_feedback_observe(struct bfz_feedback *feedback, struct bfz_exchange *ex
     for (size_t i = 0; feedback->reply_kinds && lesson.is_new_group && i < bfz_dialogue_count(dialogue); i++) {
         const struct bfz_message *message = bfz_dialogue_message(dialogue, i);
         if (message->direction == BFZ_RECEIVED)
-            bfz_lexicon_overhear(bfz_message_bytes(dialogue, message), &feedback->search.sweeps.words);
+            overhear(feedback, exchange->client->settings->secrets, bfz_message_bytes(dialogue, message));
     }
     if (trace->features.failed || bfz_search_failed(&feedback->search))
         bfz_fail_memory(exchange->client->error);

@@ -2,6 +2,7 @@
 #include "cli/choice.h"
 #include "cli/commands.h"
 #include "cli/connect.h"
+#include "cli/hiding.h"
 #include "cli/terminal.h"
 #include "core/cases/id.h"
 #include "harness/probe.h"
@@ -10,6 +11,7 @@
 #include "supervisor/restart.h"
 
 struct checker {
+    struct bfz_invocation *invocation;
     struct bfz_harness harness;
     struct bfz_dialogue shown;
     struct bfz_symptom symptom;
@@ -48,6 +50,7 @@ static bool check_path(struct checker *checker, uint32_t path)
     const char *problem = problem_of(exchange);
     const char *step = bfz_steps_name(&exchange->steps);
     bfz_dialogue_copy(&checker->shown, &exchange->dialogue);
+    bfz_secrets_hide_dialogue(&checker->invocation->secrets, &checker->shown);
     bool is_in_doubt = problem || bfz_target_is_faulted(&harness->target);
     bool is_down = is_in_doubt && bfz_examine(harness, BFZ_QUICK, &checker->symptom);
     if (is_down)
@@ -55,7 +58,7 @@ static bool check_path(struct checker *checker, uint32_t path)
     bfz_path_write(harness->plan.protocol, path, text);
     if (problem) {
         bfz_buffer_printf(text, ": FAILS at %s: %s", step, is_down ? "the target is down: " : "");
-        bfz_text_safe(text, bfz_bytes_from_text(problem), NULL);
+        bfz_text_safe(text, bfz_shown(checker->invocation, bfz_bytes_from_text(problem)), NULL);
     }
     bfz_buffer_add_text(text, problem ? "\n" : ": ok\n");
     if (bfz_dialogue_failed(&checker->shown))
@@ -92,7 +95,7 @@ static int check_paths(struct checker *checker, const struct bfz_selection *sele
 
 int bfz_command_check(struct bfz_invocation *invocation)
 {
-    struct checker checker = {0};
+    struct checker checker = {.invocation = invocation};
     struct bfz_choice choice = {0};
     int status = BFZ_EXIT_FAILED;
     invocation->options.settings.retries = 0;

@@ -64,6 +64,15 @@ static enum bfz_render_status emit_raw(struct generator *generator, const struct
     return bfz_preview_payload(&generator->preview, test_case, &generator->out);
 }
 
+static bool write_payload(struct generator *generator, const char *path)
+{
+    struct bfz_invocation *invocation = generator->invocation;
+    bool may_hold_secrets = invocation->options.settings.assignments.length > 0;
+    if (may_hold_secrets)
+        return bfz_write_private_file(path, bfz_buffer_bytes(&generator->out), &invocation->error);
+    return bfz_write_file(path, bfz_buffer_bytes(&generator->out), &invocation->error);
+}
+
 static enum bfz_render_status emit_file(struct generator *generator, const struct bfz_case *test_case)
 {
     enum bfz_render_status status = emit_raw(generator, test_case);
@@ -71,8 +80,7 @@ static enum bfz_render_status emit_file(struct generator *generator, const struc
     bfz_buffer_printf(&generator->path, "%s/%08llu.bin", generator->invocation->options.out_dir,
                       (unsigned long long)test_case->number);
     const char *path = bfz_buffer_text(&generator->path);
-    if (status == BFZ_RENDERED && (generator->path.failed || !bfz_write_file(path, bfz_buffer_bytes(&generator->out),
-                                                                             &generator->invocation->error)))
+    if (status == BFZ_RENDERED && (generator->path.failed || !write_payload(generator, path)))
         status = BFZ_RENDER_NO_MEMORY;
     generator->out.length = 0;
     return status;

@@ -5,6 +5,7 @@
 #include "cli/options.h"
 #include "core/basics/arena.h"
 #include "core/cases/sequence.h"
+#include "record/secrets.h"
 
 enum { BFZ_EXIT_CLEAN = 0, BFZ_EXIT_FINDING = 1, BFZ_EXIT_FAILED = 2, BFZ_EXIT_INTERRUPTED = 130 };
 
@@ -14,8 +15,9 @@ struct bfz_invocation {
     struct bfz_options options;
     const char *program; /* how to call this fuzzer, ready for a shell */
     struct bfz_sequence *sequence;
-    struct bfz_arena arena; /* for texts that options point at */
-    struct bfz_error error; /* printed by bfz_main, which then exits with BFZ_EXIT_FAILED */
+    struct bfz_secrets secrets; /* see hiding.h */
+    struct bfz_arena arena;     /* for texts that options point at */
+    struct bfz_error error;     /* printed by bfz_main, which then exits with BFZ_EXIT_FAILED */
 };
 
 /* The first operand, or NULL. */

@@ -3,6 +3,7 @@
 #include <stdlib.h>
 
 #include "cli/commands.h"
+#include "cli/hiding.h"
 #include "cli/terminal.h"
 #include "core/basics/guess.h"
 #include "core/basics/text.h"
@@ -99,7 +100,7 @@ static int dispatch(struct bfz_invocation *invocation, int argc, char **argv)
                         guess.best ? "did you mean '" : "--help lists them", guess.best ? guess.best : "",
                         guess.best ? "'?" : "");
     invocation->command = (enum bfz_command_id)(command - commands);
-    if (!bfz_options_parse(invocation, argc - 2, argv + 2))
+    if (!bfz_options_parse(invocation, argc - 2, argv + 2) || !bfz_hide_given(invocation))
         return BFZ_EXIT_FAILED;
     size_t operands = BFZ_LENGTH(const char *, invocation->options.operands);
     if (invocation->options.help)
@@ -109,6 +110,19 @@ static int dispatch(struct bfz_invocation *invocation, int argc, char **argv)
                         command->operands);
     invocation->sequence = bfz_sequence_new(invocation->protocol);
     return invocation->sequence ? command->run(invocation) : bfz_fail_memory(&invocation->error);
+}
+
+/* An error may quote a command, or what the target wrote. Without secrets, saying it needs no memory. */
+static void say_error(const struct bfz_invocation *invocation)
+{
+    struct bfz_buffer hidden = {0};
+    const char *text = invocation->error.text;
+    if (bfz_secrets_are_in(&invocation->secrets, bfz_bytes_from_text(text))) {
+        bfz_secrets_add_hidden(&invocation->secrets, bfz_bytes_from_text(text), &hidden);
+        text = bfz_buffer_text(&hidden);
+    }
+    bfz_sayf("error: %s", hidden.failed ? "out of memory" : text);
+    bfz_buffer_release(&hidden);
 }
 
 int bfz_main(const struct bfz_protocol *protocol, int argc, char **argv)
@@ -133,11 +147,12 @@ int bfz_main(const struct bfz_protocol *protocol, int argc, char **argv)
     bfz_options_init(&invocation.options);
     int status = text.failed ? bfz_fail_memory(&invocation.error) : dispatch(&invocation, argc, argv);
     if (bfz_failed(&invocation.error)) {
-        bfz_sayf("error: %s", invocation.error.text);
+        say_error(&invocation);
         status = BFZ_EXIT_FAILED;
     }
     bfz_sequence_free(invocation.sequence);
     bfz_options_release(&invocation.options);
+    bfz_secrets_release(&invocation.secrets);
     bfz_arena_release(&invocation.arena);
     bfz_buffer_release(&text);
     return status;

@@ -4,6 +4,7 @@
 #include <errno.h>
 
 #include "cli/commands.h"
+#include "cli/hiding.h"
 #include "cli/report.h"
 #include "cli/terminal.h"
 #include "platform/clock.h"
@@ -19,7 +20,8 @@ static int merge_into(struct bfz_invocation *invocation, const char *path, const
     struct bfz_store *store = bfz_store_create(draft, bfz_wall_ms(), error);
     bool is_merged = store && bfz_records_merge(store, BFZ_AT(const char *, operands, 0),
                                                 BFZ_LENGTH(const char *, operands), warnings, error);
-    int status = is_merged ? bfz_summarise(invocation, store, path, report) : BFZ_EXIT_FAILED;
+    int status = is_merged && bfz_hide_recorded(invocation, store) ? bfz_summarise(invocation, store, path, report)
+                                                                   : BFZ_EXIT_FAILED;
     /* Taking the name first keeps another merge from being overwritten. */
     int name = !bfz_failed(error) ? bfz_create_new(path, error) : -1;
     if (name < 0) {

@@ -1,5 +1,6 @@
 /* `open`: a record's page. */
 #include "cli/commands.h"
+#include "cli/hiding.h"
 #include "cli/page.h"
 #include "cli/terminal.h"
 #include "platform/program.h"
@@ -24,10 +25,11 @@ int bfz_command_open(struct bfz_invocation *invocation)
 {
     struct bfz_error damage = {0};
     struct bfz_store *store = bfz_record_load(bfz_operand(invocation), &damage);
-    struct bfz_page page;
+    struct bfz_page page = {0};
     if (!store)
         return bfz_fail(&invocation->error, "%s", damage.text);
-    if (bfz_page_prepare(invocation, store, bfz_operand(invocation), &page, &invocation->error)) {
+    if (bfz_hide_recorded(invocation, store) &&
+        bfz_page_prepare(invocation, store, bfz_operand(invocation), &page, &invocation->error)) {
         page.warning = bfz_failed(&damage) ? damage.text : NULL;
         serve_until_stopped(invocation, &page);
     }

@@ -23,8 +23,9 @@ enum bfz_command_id {
 struct bfz_options {
     struct bfz_settings settings;
     struct bfz_buffer operands; /* const char * */
-    struct bfz_buffer kept;     /* const char *: names and values of the options that a record keeps */
-    bool help, json, definition;
+    struct bfz_buffer applied;  /* struct bfz_option: those given, and then those taken from a record */
+    struct bfz_buffer without;  /* const char * */
+    bool help, json, definition, show_secrets;
 
     uint64_t start, end, max_depth;
     const char *id, *stages, *combinatorial, *shard, *order, *feedback, *corpus;
@@ -46,9 +47,5 @@ BFZ_MUST_USE bool bfz_options_parse(struct bfz_invocation *invocation, int argc,
 /* Whether reading options failed for lack of memory, and not for what they say. */
 bool bfz_options_lacked_memory(const struct bfz_invocation *invocation);
 void bfz_options_help(enum bfz_command_id command, struct bfz_buffer *out);
-/* The options that decide what is sent, as text for a record. */
-void bfz_options_write_kept(const struct bfz_options *options, struct bfz_buffer *out);
-/* Takes those options from a record. With `must_agree`, the command line may only repeat them or move the end. */
-BFZ_MUST_USE bool bfz_options_read_kept(struct bfz_invocation *invocation, const char *text, bool must_agree);
 
 #endif

@@ -1,5 +1,7 @@
 #include "cli/page.h"
 
+#include "cli/hiding.h"
+#include "cli/kept.h"
 #include "cli/terminal.h"
 #include "transport/url.h"
 #include <stdlib.h>
@@ -20,7 +22,7 @@ static bool set_variables(struct bfz_invocation *as_run, struct bfz_store *store
     if (!bfz_variables_init(variables, as_run->protocol) ||
         !bfz_variables_set(variables, &variables->values[BFZ_VARIABLE_PORT], bfz_bytes_from_text(port)))
         return false;
-    if (!bfz_options_read_kept(as_run, bfz_store_text(store, "options"), false))
+    if (!bfz_kept_take_rendering(as_run, store))
         return !bfz_options_lacked_memory(as_run);
     const char *target = bfz_store_text(store, "target");
     if (strstr(target, "{port}") && bfz_url_redirect(&url, target, NULL, port))
@@ -51,6 +53,7 @@ bool bfz_page_prepare(const struct bfz_invocation *invocation, struct bfz_store 
                       struct bfz_page *page, struct bfz_error *error)
 {
     *page = (struct bfz_page){.store = store, .where = {invocation->program, record}};
+    page->labels.secrets = bfz_hidden(invocation);
     page->sequence = bfz_store_is_of(store, invocation->protocol) ? invocation->sequence : NULL;
     bool is_prepared = !page->sequence || prepare_labels(invocation->protocol, store, &page->labels, error);
     return bfz_store_commit(store, false, error) && is_prepared;

@@ -4,6 +4,8 @@
 #include <time.h>
 
 #include "cli/connect.h"
+#include "cli/hiding.h"
+#include "cli/kept.h"
 #include "platform/clock.h"
 #include "platform/files.h"
 #include "record/objects.h"
@@ -16,6 +18,8 @@ bool bfz_run_files_check(struct bfz_invocation *invocation)
     const char *const new_files[] = {options->db, options->output};
     if (options->resume)
         return true;
+    if (options->without.length)
+        return bfz_fail(&invocation->error, "--without is for --resume");
     for (size_t i = 0; i < BFZ_COUNT_OF(new_files); i++) {
         if (new_files[i] && bfz_file_exists(new_files[i]))
             return bfz_refuse_to_overwrite(new_files[i], &invocation->error);
@@ -35,14 +39,13 @@ static bool open_resumed(struct bfz_invocation *invocation, struct bfz_run_files
     files->recording.store = store;
     files->path = options->resume;
     bool is_ours = bfz_store_is_of(store, invocation->protocol);
-    const char *kept = bfz_store_text(store, "options");
     if (!bfz_store_commit(store, false, error))
         return false;
     if (!is_ours)
         return bfz_fail(error,
                         "'%s' is from another definition, whose case numbers mean other cases, so it cannot be resumed",
                         options->resume);
-    return bfz_options_read_kept(invocation, kept, true);
+    return bfz_hide_recorded(invocation, store) && bfz_kept_resume(invocation, store);
 }
 
 bool bfz_run_files_open(struct bfz_invocation *invocation, struct bfz_run_files *files)
@@ -50,7 +53,6 @@ bool bfz_run_files_open(struct bfz_invocation *invocation, struct bfz_run_files 
     const struct bfz_options *options = &invocation->options;
     struct bfz_error *error = &invocation->error;
     files->recording.protocol = invocation->protocol;
-    files->recording.passes = options->record_passes == BFZ_UNLIMITED ? BFZ_ALL_PASSES : options->record_passes;
     /* The corpus comes first: it may be the record that is resumed, whose locks a later fclose would drop. */
     if (options->corpus)
         files->seeds = bfz_record_load(options->corpus, error);
@@ -96,28 +98,21 @@ static bool set_facts(struct bfz_invocation *invocation, struct bfz_store *store
 {
     const struct bfz_protocol *protocol = invocation->protocol;
     const struct bfz_settings *settings = &invocation->options.settings;
-    struct bfz_buffer kept = {0};
-    bfz_options_write_kept(&invocation->options, &kept);
     const char *const texts[][2] = {{"protocol", protocol->name},
                                     {"digest", protocol->digest},
                                     {"version", BFZ_VERSION},
                                     {"target", settings->target},
-                                    {"target_cmd", settings->target_cmd},
-                                    {"monitor_cmd", settings->monitor_cmd},
+
                                     {"shards", NULL},
                                     {"merged_runs", NULL},
-                                    {"feedback", invocation->options.feedback},
-                                    {"options", bfz_buffer_text(&kept)}};
-    if (kept.failed) {
-        bfz_buffer_release(&kept);
-        return bfz_fail_memory(&invocation->error);
-    }
+                                    {"feedback", invocation->options.feedback}};
+    if (!bfz_kept_save(invocation, store))
+        return false;
     for (size_t i = 0; i < BFZ_COUNT_OF(texts); i++)
         bfz_store_set_text(store, texts[i][0], bfz_bytes_from_text(texts[i][1] ? texts[i][1] : ""));
     bfz_store_set_number(store, "target_is_local", bfz_trusts_recorded_target(protocol, settings->target));
     bfz_store_set_number(store, "is_datagram", is_datagram);
     bfz_store_set_number(store, "port", port);
-    bfz_buffer_release(&kept);
     return bfz_store_commit(store, false, &invocation->error);
 }
 
@@ -136,9 +131,16 @@ static bool open_lines(struct bfz_invocation *invocation, struct bfz_run_files *
     return files->recording.lines != NULL;
 }
 
-static void describe_in_full(struct bfz_buffer *out, const struct bfz_dialogue *dialogue)
+static void describe_in_full(struct bfz_buffer *out, const struct bfz_dialogue *dialogue, const void *secrets)
 {
-    bfz_text_case(out, dialogue, true);
+    struct bfz_dialogue shown = {0};
+    bfz_dialogue_copy(&shown, dialogue);
+    bfz_secrets_hide_dialogue(secrets, &shown);
+    if (bfz_dialogue_failed(&shown))
+        out->failed = true;
+    else
+        bfz_text_case(out, &shown, true);
+    bfz_dialogue_release(&shown);
 }
 
 bool bfz_run_files_start(struct bfz_invocation *invocation, struct bfz_run_files *files, uint16_t port,
@@ -154,7 +156,9 @@ bool bfz_run_files_start(struct bfz_invocation *invocation, struct bfz_run_files
     if (options->text_dump) {
         files->recording.dump = stdout;
         files->recording.describe = describe_in_full;
+        files->recording.describe_context = &invocation->secrets;
     }
+    files->recording.passes = options->record_passes == BFZ_UNLIMITED ? BFZ_ALL_PASSES : options->record_passes;
     files->recorder = bfz_recorder_new(&files->recording, &invocation->error);
     return files->recorder != NULL;
 }

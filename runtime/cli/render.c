@@ -39,12 +39,13 @@ static void add_label(struct bfz_buffer *out, const struct bfz_node *nodes, uint
 }
 
 static void explain(struct bfz_preview *preview, const struct bfz_node *nodes, const struct bfz_case *test_case,
-                    struct bfz_bytes message, struct bfz_buffer *out)
+                    const struct bfz_secrets *secrets, struct bfz_buffer *message, struct bfz_buffer *out)
 {
     struct bfz_buffer spans = {0};
     bfz_renderer_spans(preview->renderer, &spans);
+    bfz_secrets_hide_fields(secrets, message, &spans);
     BFZ_EACH (struct bfz_span, span, spans) {
-        struct bfz_bytes bytes = bfz_bytes_slice(message, span->offset, span->length);
+        struct bfz_bytes bytes = bfz_bytes_slice(bfz_buffer_bytes(message), span->offset, span->length);
         for (size_t at = 0; at < bytes.length; at += ROW_BYTES) {
             if (at == (MOST_ROWS - 1) * ROW_BYTES && bytes.length > (MOST_ROWS + 1) * ROW_BYTES) {
                 at = (bytes.length - 1) / ROW_BYTES * ROW_BYTES;
@@ -58,7 +59,7 @@ static void explain(struct bfz_preview *preview, const struct bfz_node *nodes, c
             bfz_buffer_add_byte(out, '\n');
         }
     }
-    out->failed |= spans.failed;
+    out->failed |= spans.failed || message->failed;
     bfz_buffer_release(&spans);
 }
 
@@ -103,7 +104,7 @@ int bfz_command_render(struct bfz_invocation *invocation)
         if (status != BFZ_RENDERED)
             bfz_fail(&invocation->error, "this case is skipped: %s", bfz_render_status_text(status));
         else if (options->explain)
-            explain(&preview, protocol->requests[request].nodes, &test_case, bfz_buffer_bytes(&message), &text);
+            explain(&preview, protocol->requests[request].nodes, &test_case, &invocation->secrets, &message, &text);
         bfz_print(options->explain ? &text : &message, &invocation->error);
     }
     bfz_buffer_release(&message);

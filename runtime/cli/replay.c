@@ -1,6 +1,8 @@
 /* `replay`: recorded cases once more. */
 #include "cli/commands.h"
 #include "cli/connect.h"
+#include "cli/hiding.h"
+#include "cli/kept.h"
 #include "cli/terminal.h"
 #include "core/cases/id.h"
 #include "report/load.h"
@@ -72,13 +74,13 @@ static void add_verdict(struct replayer *replayer, const struct bfz_symptom *sym
     const struct bfz_finding *finding = &replayer->finding;
     struct bfz_buffer *text = &replayer->text;
     if (symptom->scope != BFZ_NO_SYMPTOM) {
-        bfz_text_output(text, bfz_buffer_bytes(&symptom->output));
+        bfz_text_output(text, bfz_shown(replayer->invocation, bfz_buffer_bytes(&symptom->output)));
         bfz_buffer_printf(text, "%s%s: ", finding->id ? "It shows again: " : "It is a finding: ",
                           bfz_finding_kind_names[symptom->kind]);
-        bfz_text_safe(text, bfz_bytes_from_text(symptom->signature), "");
+        bfz_text_safe(text, bfz_shown(replayer->invocation, bfz_bytes_from_text(symptom->signature)), "");
     } else if (finding->id) {
         bfz_buffer_printf(text, "It does not show: %s: ", bfz_finding_kind_names[finding->kind]);
-        bfz_text_safe(text, bfz_buffer_bytes(&finding->signature), "");
+        bfz_text_safe(text, bfz_shown(replayer->invocation, bfz_buffer_bytes(&finding->signature)), "");
     } else {
         bfz_buffer_add_text(text, "It is no finding.\n");
     }
@@ -110,6 +112,7 @@ static bool replay(struct replayer *replayer)
         /* As in a record. How the exchange itself ended is a race with the target's death. */
         if (shows && i + 1 == BFZ_LENGTH(struct bfz_dialogue, dialogues))
             dialogue->outcome = bfz_finding_outcome(result.symptom.kind);
+        bfz_secrets_hide_dialogue(&replayer->invocation->secrets, dialogue);
         bfz_text_case(&replayer->text, dialogue, false);
         dialogues.failed |= bfz_dialogue_failed(dialogue);
     }
@@ -192,13 +195,12 @@ static bool prepare(struct replayer *replayer)
     if (!options->id == !options->findings)
         return bfz_fail(&invocation->error, "say what to replay: either --id ID or --findings");
     replayer->store = bfz_record_load(bfz_operand(invocation), &invocation->error);
-    if (bfz_failed(&invocation->error))
+    if (bfz_failed(&invocation->error) || !bfz_hide_recorded(invocation, replayer->store))
         return false;
     replayer->has_definition = *bfz_store_text(replayer->store, "digest");
     replayer->has_same_definition = bfz_store_is_of(replayer->store, invocation->protocol);
     options->settings.retries = 0;
-    return (!replayer->has_same_definition ||
-            bfz_options_read_kept(invocation, bfz_store_text(replayer->store, "options"), false)) &&
+    return (!replayer->has_same_definition || bfz_kept_take_rendering(invocation, replayer->store)) &&
            (options->findings || find_case(replayer, options->id)) && bfz_choose_target(invocation, replayer->store);
 }
 

@@ -2,6 +2,7 @@
 #include "cli/report.h"
 
 #include "cli/commands.h"
+#include "cli/hiding.h"
 #include "cli/page.h"
 #include "platform/files.h"
 #include "record/shortfall.h"
@@ -27,7 +28,9 @@ static int status_of(struct bfz_store *store)
 int bfz_summarise(struct bfz_invocation *invocation, struct bfz_store *store, const char *record,
                   struct bfz_buffer *out)
 {
+    bfz_store_show(store, bfz_hidden(invocation));
     bfz_text_report(out, store, &(struct bfz_whereabouts){invocation->program, record});
+    bfz_store_show(store, NULL);
     int status = status_of(store);
     if (bfz_store_commit(store, false, &invocation->error))
         return status;
@@ -42,10 +45,13 @@ static bool write_export(struct bfz_invocation *invocation, struct bfz_store *st
     struct bfz_page page = {0};
     if (strcmp(path, "-") != 0 && (bfz_is_same_file(path, record) || bfz_is_record(path)))
         return bfz_fail(error, "'%s' is a record, and is never overwritten", path);
-    bool written =
-        (exporter != bfz_export_page || bfz_page_prepare(invocation, store, record, &page, error)) &&
-        bfz_export_file(exporter, (struct bfz_export){store, {invocation->program, record}, .context = &page}, path,
-                        error);
+    bool written = exporter != bfz_export_page || bfz_page_prepare(invocation, store, record, &page, error);
+    /* A capture is data for programs. */
+    bfz_store_show(store, exporter == bfz_export_pcap ? NULL : bfz_hidden(invocation));
+    written = written &&
+              bfz_export_file(exporter, (struct bfz_export){store, {invocation->program, record}, .context = &page},
+                              path, error);
+    bfz_store_show(store, NULL);
     bfz_labels_release(&page.labels);
     return written;
 }
@@ -84,7 +90,7 @@ int bfz_command_report(struct bfz_invocation *invocation)
     const char *record = bfz_operand(invocation);
     struct bfz_error damage = {0};
     struct bfz_store *store = bfz_record_load(record, &damage);
-    bool written = store && bfz_write_exports(invocation, store, record);
+    bool written = store && bfz_hide_recorded(invocation, store) && bfz_write_exports(invocation, store, record);
     if (written && !bfz_is_output_taken(options))
         written = (!options->text_dump || write_export(invocation, store, record, bfz_export_dump, "-")) &&
                   write_export(invocation, store, record, options->json ? bfz_export_json : bfz_export_text, "-");

@@ -48,11 +48,11 @@ static bool prepare(struct runner *runner)
     const struct bfz_options *options = &invocation->options;
     const struct bfz_settings *settings = &options->settings;
     struct bfz_error *error = &invocation->error;
-    if (!bfz_run_files_check(invocation))
+    if (!bfz_run_files_check(invocation) || !bfz_run_files_open(invocation, &runner->files))
         return false;
     if (settings->restart_interval != BFZ_UNLIMITED && !bfz_settings_can_restart(settings, invocation->protocol))
         return bfz_fail(error, "--restart-interval needs a way to restart: --target-cmd or --restart-cmd");
-    if (!bfz_run_files_open(invocation, &runner->files) || !bfz_choose_cases(invocation, true, &runner->choice))
+    if (!bfz_choose_cases(invocation, true, &runner->choice))
         return false;
     if (!bfz_choose_target(invocation, runner->files.recording.store) || !can_have_instances(settings, error))
         return false;

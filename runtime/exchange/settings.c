@@ -22,7 +22,7 @@ bool bfz_settings_apply(const struct bfz_settings *settings, const char *url, st
             return bfz_fail(error, "--set: the definition has no variable $%.*s to set; 'info' lists them", length,
                             name);
         if (!bfz_variables_set(variables, variable, bfz_bytes_from_text(name + length + 1)))
-            return bfz_fail(error, "--set: $%.*s is a number, and '%s' is not", length, name, name + length + 1);
+            return bfz_fail(error, "--set: $%.*s is a number, and the value given is not", length, name);
     }
     return !variables->arena.failed || bfz_fail_memory(error);
 }

@@ -1,5 +1,7 @@
 #include "harness/harness.h"
 
+#include "record/secrets.h"
+
 #include "core/basics/text.h"
 #include "platform/command.h"
 #include "target/kinds.h"
@@ -72,6 +74,7 @@ void bfz_harness_notice(struct bfz_harness *harness, const char *format, ...)
     va_start(arguments, format);
     bfz_buffer_vprintf(&text, format, arguments);
     va_end(arguments);
+    bfz_secrets_hide(harness->plan.settings->secrets, &text);
     harness->plan.notice(harness->plan.notice_context, bfz_buffer_text(&text));
     bfz_buffer_release(&text);
 }

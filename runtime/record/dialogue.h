@@ -47,7 +47,13 @@ struct bfz_message {
     uint16_t connection; /* of its dialogue, from 0 */
     struct bfz_delivery delivery;
     size_t offset, length; /* in the dialogue's `bytes` */
+    size_t length_on_wire; /* 0 until secrets have been hidden in it */
 };
+
+static inline size_t bfz_message_length_on_wire(const struct bfz_message *message)
+{
+    return message->length_on_wire ? message->length_on_wire : message->length;
+}
 
 /* Room for the name of a kind of reply. */
 enum { BFZ_KIND_SIZE = 32 };

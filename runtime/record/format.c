@@ -3,6 +3,7 @@
 #include <ctype.h>
 
 #include "core/basics/text.h"
+#include "record/assignments.h"
 #include "record/results.h"
 #include "record/sql.h"
 
@@ -115,6 +116,8 @@ void bfz_format_migrate(struct bfz_store *store)
     bfz_sql_execute(store, (const char *)bfz_record_migration_1.data);
     complete(store);
     /* The record may have had a table of the user's under one of the new names. */
-    if (has_tables(store, bfz_record_schema))
-        count_answers(store);
+    if (!has_tables(store, bfz_record_schema))
+        return;
+    count_answers(store);
+    bfz_store_migrate_assignments(store);
 }

@@ -2,6 +2,7 @@
 
 #include <stdio.h>
 
+#include "record/assignments.h"
 #include "record/shortfall.h"
 #include "record/sql.h"
 
@@ -95,10 +96,13 @@ static json_t *object_of(struct bfz_store *store, sqlite3_stmt *row)
     json_t *object = json_object();
     while (bfz_sql_row(store, row)) {
         bool is_number = sqlite3_column_type(row, 1) == SQLITE_INTEGER;
-        json_t *key = bfz_json_text(bfz_sql_bytes(row, 0));
+        struct bfz_bytes name = bfz_sql_bytes(row, 0);
+        if (store->hidden && bfz_fact_has_assignments(name))
+            continue;
+        struct bfz_bytes text = bfz_fact_is_free_text(name) ? bfz_sql_shown(store, row, 1) : bfz_sql_bytes(row, 1);
+        json_t *key = bfz_json_text(name);
         json_object_set_new(object, json_string_value(key),
-                            is_number ? json_integer(sqlite3_column_int64(row, 1))
-                                      : bfz_json_text(bfz_sql_bytes(row, 1)));
+                            is_number ? json_integer(sqlite3_column_int64(row, 1)) : bfz_json_text(text));
         json_decref(key);
     }
     return object;
@@ -336,6 +340,8 @@ bool bfz_store_add_run_line(struct bfz_store *store, json_t *line)
         else
             bfz_store_set_number(store, key, json_integer_value(value));
     }
+    if (json_integer_value(json_object_get(line, "format")) == 1)
+        bfz_store_migrate_assignments(store);
     json_t *valid = json_object_get(line, "valid_replies");
     for (void *entry = json_object_iter(valid); entry; entry = json_object_iter_next(valid, entry))
         bfz_store_set_valid_reply(store, bfz_bytes_from_text(json_object_iter_key(entry)),

@@ -1,5 +1,6 @@
 /* Questions to a record. It may come from anywhere, so every value is checked before it is used as an index. */
 #include "record/id_pattern.h"
+#include "record/secrets.h"
 #include "record/sql.h"
 
 #define CASES \
@@ -15,12 +16,37 @@ static void set_text(struct bfz_store *store, struct bfz_buffer *text, sqlite3_s
         bfz_fail_memory(&store->error);
 }
 
+void bfz_store_show(struct bfz_store *store, const struct bfz_secrets *hidden)
+{
+    store->hidden = hidden;
+}
+
+static void hide(struct bfz_store *store, struct bfz_buffer *text)
+{
+    bfz_secrets_hide(store->hidden, text);
+    if (text->failed)
+        bfz_fail_memory(&store->error);
+}
+
+bool bfz_fact_is_free_text(struct bfz_bytes key)
+{
+    return bfz_bytes_equal(key, bfz_bytes_from_text("target")) ||
+           bfz_bytes_find(key, bfz_bytes_from_text("_cmd")) != BFZ_NOT_FOUND;
+}
+
+bool bfz_store_has_fact(struct bfz_store *store, const char *key)
+{
+    return bfz_sql_value(store, bfz_sql(store, "SELECT 1 FROM run WHERE key = ?", "s", key));
+}
+
 const char *bfz_store_text(struct bfz_store *store, const char *key)
 {
     sqlite3_stmt *row = bfz_sql(store, get_fact, "s", key);
     store->text.length = 0;
     while (bfz_sql_row(store, row))
         set_text(store, &store->text, row, 0);
+    if (bfz_fact_is_free_text(bfz_bytes_from_text(key)))
+        hide(store, &store->text);
     const char *text = bfz_buffer_text(&store->text);
     if (store->text.failed)
         bfz_fail_memory(&store->error);
@@ -111,6 +137,7 @@ static void read_traffic(struct bfz_store *store, int64_t finding, int64_t which
                                                    (enum bfz_ending)named(store, bfz_ending_names, row, 6)}};
         bfz_dialogue_add(out, message, bfz_sql_bytes(row, 7));
     }
+    bfz_secrets_hide_dialogue(store->hidden, out);
     if (bfz_dialogue_failed(out))
         bfz_fail_memory(&store->error);
 }
@@ -135,6 +162,9 @@ static void read_variants(struct bfz_store *store, struct bfz_finding *finding)
         set_text(store, &variant->signature, row, 5);
         set_text(store, &variant->case_id, row, 6);
         set_text(store, &variant->output, row, 7);
+        hide(store, &variant->key);
+        hide(store, &variant->signature);
+        hide(store, &variant->output);
     }
 }
 
@@ -188,6 +218,10 @@ bool bfz_store_next_finding(struct bfz_store *store, struct bfz_finding *finding
         finding->times_shown = (uint32_t)sqlite3_column_int64(row, 15);
         for (int i = 0; i < (int)BFZ_COUNT_OF(texts); i++)
             set_text(store, texts[i], row, 7 + i);
+        hide(store, &finding->key);
+        hide(store, &finding->signature);
+        hide(store, &finding->note);
+        hide(store, &finding->output);
     }
     if (finding->id) {
         read_variants(store, finding);

@@ -193,7 +193,7 @@ static void write_traffic(struct bfz_recorder *recorder, struct bfz_bytes *batch
         put_text(recorder, recording->lines, error);
     }
     if (use & AS_LINE && recording->dump) {
-        recording->describe(&recorder->text, dialogue);
+        recording->describe(&recorder->text, dialogue, recording->describe_context);
         put_text(recorder, recording->dump, error);
     }
 }

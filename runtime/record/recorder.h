@@ -13,7 +13,9 @@ struct bfz_recording {
     struct bfz_store *store;
     FILE *lines; /* for every case as JSON Lines, or NULL */
     FILE *dump;  /* for every case as text, or NULL */
-    void (*describe)(struct bfz_buffer *out, const struct bfz_dialogue *dialogue); /* makes the text for `dump` */
+    /* Makes the text for `dump`. */
+    void (*describe)(struct bfz_buffer *out, const struct bfz_dialogue *dialogue, const void *context);
+    const void *describe_context;
     uint64_t passes; /* how many cases before a failure keep their traffic */
 };
 

@@ -3,6 +3,7 @@
 #include <stdlib.h>
 
 #include "platform/files.h"
+#include "record/secrets.h"
 
 enum { BUSY_WAIT_MS = 5000 };
 
@@ -90,6 +91,18 @@ struct bfz_bytes bfz_sql_bytes(sqlite3_stmt *statement, int column)
 {
     const void *data = sqlite3_column_blob(statement, column);
     return bfz_bytes_of(data, data ? (size_t)sqlite3_column_bytes(statement, column) : 0);
+}
+
+struct bfz_bytes bfz_sql_shown(struct bfz_store *store, sqlite3_stmt *statement, int column)
+{
+    struct bfz_bytes bytes = bfz_sql_bytes(statement, column);
+    if (!bfz_secrets_are_in(store->hidden, bytes))
+        return bytes;
+    store->text.length = 0;
+    bfz_secrets_add_hidden(store->hidden, bytes, &store->text);
+    if (store->text.failed)
+        bfz_fail_memory(&store->error);
+    return bfz_buffer_bytes(&store->text);
 }
 
 uint64_t bfz_sql_count(sqlite3_stmt *statement, int column)

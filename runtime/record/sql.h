@@ -19,6 +19,7 @@ struct bfz_store {
         sqlite3_stmt *prepared;
     } statements[BFZ_MOST_STATEMENTS];
     struct bfz_buffer text;
+    const struct bfz_secrets *hidden; /* see bfz_store_show */
     int64_t started_ms;
     struct bfz_results *results; /* on their way in; NULL before the first */
 };
@@ -48,6 +49,8 @@ bool bfz_sql_begin(struct bfz_store *store);
 /* Runs a change inside the present transaction, and returns the number of rows changed. */
 int bfz_sql_change(struct bfz_store *store, sqlite3_stmt *statement);
 struct bfz_bytes bfz_sql_bytes(sqlite3_stmt *statement, int column);
+/* A column that may hold secrets, as it is to be shown. It is valid until the next call of this or bfz_store_text. */
+struct bfz_bytes bfz_sql_shown(struct bfz_store *store, sqlite3_stmt *statement, int column);
 /* A column that should hold a count, which is never negative. */
 uint64_t bfz_sql_count(sqlite3_stmt *statement, int column);
 /* The index of a column's text in a list that ends in NULL, or -1. */

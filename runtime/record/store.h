@@ -9,6 +9,7 @@
 enum { BFZ_RECORD_VERSION = 2 };
 
 struct bfz_store;
+struct bfz_secrets;
 
 /* These return NULL with an error. A new record never replaces a file; with a NULL path it is temporary.
  * One of an earlier format is migrated: in place for writing, and else in a temporary copy. */
@@ -29,11 +30,18 @@ void bfz_store_hold(struct bfz_store *store);
  * read. `durably` waits for the disk. */
 BFZ_MUST_USE bool bfz_store_commit(struct bfz_store *store, bool durably, struct bfz_error *error);
 
+/* From here on, what is read is for people: traffic, output, signatures, kinds of reply, commands and the target have
+ * `hidden`, which is borrowed, replaced. With NULL, as at first, everything is read whole. */
+void bfz_store_show(struct bfz_store *store, const struct bfz_secrets *hidden);
+
 /* Facts of the run. A missing one reads as "" or 0. The text is valid until the next call. */
 void bfz_store_set_text(struct bfz_store *store, const char *key, struct bfz_bytes value);
 void bfz_store_set_number(struct bfz_store *store, const char *key, int64_t value);
 const char *bfz_store_text(struct bfz_store *store, const char *key);
 int64_t bfz_store_number(struct bfz_store *store, const char *key);
+bool bfz_store_has_fact(struct bfz_store *store, const char *key);
+/* Whether a fact is the user's own text, which may hold a secret. */
+bool bfz_fact_is_free_text(struct bfz_bytes key);
 /* Whether the record is from that definition. */
 bool bfz_store_is_of(struct bfz_store *store, const struct bfz_protocol *protocol);
 

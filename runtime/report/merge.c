@@ -2,6 +2,7 @@
 
 #include <stdlib.h>
 
+#include "record/assignments.h"
 #include "record/shortfall.h"
 #include "record/sql.h"
 #include "record/state.h"
@@ -309,6 +310,7 @@ static void join(struct merge *merge)
                               "the searched cases of '%s' have new numbers, from %lld; their ids stay the same\n",
                               merge->origins[i].path, (long long)input->moved_to);
         bfz_store_visit_cases(input->store, true, copy_traffic, &(struct traffic_copy){into, input});
+        bfz_store_join_assignments(into, input->store);
         copy_corpus(into, input->store);
         copy_valid_replies(into, input->store);
         bfz_store_visit_shortfalls(input->store, copy_shortfall, into);

@@ -52,10 +52,11 @@ static void read_answers(struct reader *reader, struct bfz_store *store)
         struct share share = {.fate = sqlite3_column_int(row, 4) ? ANSWERED : BLOCKED,
                               .path = bfz_arena_copy(texts, bfz_sql_bytes(row, 0)),
                               .field = bfz_arena_copy(texts, bfz_sql_bytes(row, 1)),
-                              .kind = bfz_arena_copy(texts, bfz_sql_bytes(row, 2)),
-                              .valid_kind = bfz_arena_copy(texts, bfz_sql_bytes(row, 3)),
+
                               .cases = bfz_sql_count(row, 5),
                               .duration_us = bfz_sql_count(row, 6)};
+        share.kind = bfz_arena_copy(texts, bfz_sql_shown(store, row, 2));
+        share.valid_kind = bfz_arena_copy(texts, bfz_sql_shown(store, row, 3));
         share.request = request_of(share.path);
         /* Silence is no answer to compare with. */
         if (is_kind(share.valid_kind, BFZ_NO_REPLY) || is_kind(share.valid_kind, BFZ_CLOSED_REPLY))

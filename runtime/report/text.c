@@ -51,7 +51,7 @@ static void add_literal(struct bfz_buffer *out, struct bfz_bytes bytes, bool as_
 }
 
 /* Bytes as literals, with a long row of one byte as "A" x300, and with the middle left out of what is still long. */
-static void add_shortened(struct bfz_buffer *out, struct bfz_bytes bytes)
+static void add_shortened(struct bfz_buffer *out, struct bfz_bytes bytes, size_t length_on_wire)
 {
     enum { LONG_ROW = 24, HEAD = 160, TAIL = 40, MOST_ROWS = 4 };
     bool as_hex = looks_binary(bytes);
@@ -79,8 +79,8 @@ static void add_shortened(struct bfz_buffer *out, struct bfz_bytes bytes)
         at += row;
         start = at;
     }
-    if (bytes.length >= LONG_ROW)
-        bfz_buffer_printf(out, " (%zu bytes)", bytes.length);
+    if (length_on_wire >= LONG_ROW)
+        bfz_buffer_printf(out, " (%zu bytes)", length_on_wire);
 }
 
 void bfz_text_messages(struct bfz_buffer *out, const struct bfz_dialogue *dialogue, const char *indent, bool in_full)
@@ -102,7 +102,7 @@ void bfz_text_messages(struct bfz_buffer *out, const struct bfz_dialogue *dialog
         else if (in_full)
             add_literal(out, bytes, looks_binary(bytes));
         else
-            add_shortened(out, bytes);
+            add_shortened(out, bytes, bfz_message_length_on_wire(message));
         if (message->delivery.split_at)
             bfz_buffer_printf(out, ", with a pause after byte %zu", message->delivery.split_at);
         if (message->connection)

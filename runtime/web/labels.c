@@ -152,6 +152,8 @@ static void list_spans(struct bfz_labels *labels)
 /* A border between fields holds if it lies in the start or the end that the two messages share. */
 void bfz_labels_fit(struct bfz_labels *labels, struct bfz_bytes sent, struct bfz_buffer *out)
 {
+    list_spans(labels);
+    bfz_secrets_hide_fields(labels->secrets, &labels->message, &labels->spans);
     struct bfz_bytes made = bfz_buffer_bytes(&labels->message);
     size_t shorter = BFZ_MIN(made.length, sent.length);
     size_t head = 0;
@@ -160,7 +162,6 @@ void bfz_labels_fit(struct bfz_labels *labels, struct bfz_bytes sent, struct bfz
         head++;
     while (head + tail < shorter && made.data[made.length - 1 - tail] == sent.data[sent.length - 1 - tail])
         tail++;
-    list_spans(labels);
     struct bfz_label label = {0};
     bool is_merged = false;
     BFZ_EACH (struct bfz_span, span, labels->spans) {

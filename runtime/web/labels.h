@@ -4,13 +4,14 @@
 
 #include "core/basics/variables.h"
 #include "core/cases/sequence.h"
-#include "record/dialogue.h"
+#include "record/secrets.h"
 
-/* All zeros renders nothing. The owner sets the first three members. */
+/* All zeros renders nothing. The owner sets the first four members. */
 struct bfz_labels {
     const struct bfz_protocol *protocol;
     struct bfz_variables variables; /* as each case started with them */
     size_t max_bytes;
+    const struct bfz_secrets *secrets; /* which the page hides, or NULL */
 
     struct bfz_renderer *renderer; /* made when first needed */
     struct bfz_case test_case;
@@ -40,7 +41,7 @@ bool bfz_calls_user_code(const struct bfz_protocol *protocol);
 size_t bfz_labels_begin(struct bfz_labels *labels, const struct bfz_dialogue *dialogue);
 bool bfz_labels_render(struct bfz_labels *labels, size_t index);
 /* Appends a struct bfz_label for each stretch of `sent`, which may differ from the message rendered where a value
- * was captured. */
+ * was captured. `sent` has the secrets hidden, and afterwards the rendered message has too. */
 void bfz_labels_fit(struct bfz_labels *labels, struct bfz_bytes sent, struct bfz_buffer *out);
 
 #endif

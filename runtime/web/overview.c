@@ -105,13 +105,14 @@ static json_t *findings_of(struct bfz_store *store)
                                 "");
     while (bfz_sql_row(store, row)) {
         bool has_case = sqlite3_column_type(row, 7) != SQLITE_NULL;
-        findings = bfz_json_push(
-            findings,
-            json_pack("{s:I, s:o, s:o, s:o, s:o, s:I, s:b, s:o?}", "finding", sqlite3_column_int64(row, 0), "kind",
-                      bfz_page_line(bfz_sql_bytes(row, 1)), "signature", bfz_page_line(bfz_sql_bytes(row, 2)), "number",
-                      bfz_page_number(sqlite3_column_int64(row, 3)), "id", bfz_page_line(bfz_sql_bytes(row, 4)),
-                      "count", sqlite3_column_int64(row, 5), "is_confirmed", sqlite3_column_int(row, 6), "at_ms",
-                      has_case ? json_integer(sqlite3_column_int64(row, 7)) : NULL));
+        findings = bfz_json_push(findings,
+                                 json_pack("{s:I, s:o, s:o, s:o, s:o, s:I, s:b, s:o?}", "finding",
+                                           sqlite3_column_int64(row, 0), "kind", bfz_page_line(bfz_sql_bytes(row, 1)),
+                                           "signature", bfz_page_line(bfz_sql_shown(store, row, 2)), "number",
+                                           bfz_page_number(sqlite3_column_int64(row, 3)), "id",
+                                           bfz_page_line(bfz_sql_bytes(row, 4)), "count", sqlite3_column_int64(row, 5),
+                                           "is_confirmed", sqlite3_column_int(row, 6), "at_ms",
+                                           has_case ? json_integer(sqlite3_column_int64(row, 7)) : NULL));
     }
     return findings;
 }

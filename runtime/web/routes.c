@@ -45,6 +45,7 @@ static bool begin_reading(struct bfz_web_request *request, struct bfz_page *page
         page->store = bfz_store_open(page->where.record, false, &error);
     if (!page->store)
         return refuse(request, BFZ_WEB_FAILED, error.text);
+    bfz_store_show(page->store, page->labels.secrets);
     bfz_store_hold(page->store);
     return true;
 }

@@ -54,8 +54,9 @@ static json_t *message_of(struct bfz_labels *labels, const struct bfz_message *m
     bfz_json_release(&stretches);
     return json_pack("{s:s, s:s*, s:b, s:I, s:I, s:s, s:o}", "direction", bfz_direction_names[message->direction],
                      "request", nodes ? nodes->name : NULL, "is_mutated", message->is_mutated, "length",
-                     (json_int_t)bytes.length, "split_at", (json_int_t)message->delivery.split_at, "ending",
-                     bfz_ending_names[message->delivery.ending], "pieces", pieces);
+                     (json_int_t)bfz_message_length_on_wire(message), "split_at",
+                     (json_int_t)message->delivery.split_at, "ending", bfz_ending_names[message->delivery.ending],
+                     "pieces", pieces);
 }
 
 static void check_labels(struct bfz_page *page)
@@ -98,6 +99,7 @@ static const char *read_case(struct bfz_page *page, int64_t number, struct bfz_d
     for (size_t i = 0; i < steps && out->bytes.length <= BFZ_LARGEST_MAX_BYTES && bfz_labels_render(labels, i); i++)
         bfz_dialogue_add(out, (struct bfz_message){.is_mutated = labels->step->mutated, .delivery = labels->delivery},
                          TEXT(labels->message));
+    bfz_secrets_hide_dialogue(labels->secrets, out);
     labels->has_failed |= bfz_dialogue_failed(out);
     check_labels(page);
     return bfz_dialogue_count(out) ? "definition" : "none";

@@ -56,9 +56,9 @@ while True:
 class Page:
     """A command that serves the page, until the end of a `with`."""
 
-    def __init__(self, fuzzer, *arguments):
+    def __init__(self, fuzzer, *arguments, **options):
         self.process = subprocess.Popen([fuzzer.path, *map(str, arguments)], cwd=fuzzer.folder, text=True,
-                                        stdout=subprocess.DEVNULL, stderr=subprocess.PIPE)
+                                        stdout=subprocess.DEVNULL, stderr=subprocess.PIPE, **options)
         self.said = ""
         for line in self.process.stderr:
             self.said += line

@@ -11,6 +11,7 @@ import peers
 from records import FIXTURE, copy_fixture, query
 
 FINDINGS = ["SIGSEGV in null_write", "SIGABRT in failed_assertion"]
+AS_RECORDED = "--set", "user=ann", "--without", "target-cmd"
 
 
 def listing(fuzzer):
@@ -44,7 +45,9 @@ class Format1(faults.Test):
         self.assertEqual(self.check_report(self.fixture / "run.db"), self.check_report(self.fixture / "run.jsonl"))
         for record in self.fixture / "run.db", self.fixture / "run.jsonl":
             text = self.fuzzer("report", record, "--text-dump", "--junit", "j", "--csv-out", "c", "--pcap", "p", "--html", "h", "--export", "e", status=1).stdout
-            self.assertIn('> "HELLO ann\\n"', text)
+            self.assertIn('> "HELLO $user\\n"', text)
+            self.assertIn('> "HELLO ann\\n"', self.fuzzer("report", record, "--text-dump", "--show-secrets", status=1).stdout)
+            self.assertNotIn(b"ann".hex(), self.fuzzer("report", record, "--json", status=1).stdout)
             self.assertIn("5 kinds of reply, and a corpus of 2", text)
             self.assertEqual([failure.get("message") for failure in ElementTree.parse(self.folder / "j").iter("failure")], FINDINGS)
             self.assertEqual({int(row["index"]): (row["case_id"], row["outcome"]) for row in csv.DictReader((self.folder / "c").read_text().splitlines())}, latest)
@@ -71,7 +74,7 @@ class Format1(faults.Test):
         self.fuzzer("merge", self.fixture / "run.db", "-o", "copy.db", status=1)
         self.check_report("copy.db")
         mended = self.serve(lambda connection: [connection.sendall(b"OK\n") for _ in connection.makefile("rb")])
-        self.fuzzer("run", "--resume", "run.db", "--target", mended.url, "--limit", 70, "--late", 0, "--no-web", status=1)
+        self.fuzzer("run", "--resume", "run.db", "--target", mended.url, *AS_RECORDED, "--limit", 70, "--late", 0, "--no-web", status=1)
         self.check_report("run.db", 70)
         self.assertLessEqual(*(set(query(self.folder / record, "SELECT case_id FROM corpus")) for record in ("copy.db", "run.db")))
 
@@ -87,7 +90,7 @@ class Format1(faults.Test):
         before = {table: query(record, f"SELECT * FROM {table}") for table in tables}
         mended = self.serve(lambda connection: [connection.sendall(b"OK\n") for _ in connection.makefile("rb")])
         report = self.fuzzer.run("--target", mended.url, "--limit", 1, "--late", 0, "--no-web")
-        self.fuzzer("run", "--resume", record, "--target", mended.url, "--limit", 70, "--late", 0, "--no-web", status=1)
+        self.fuzzer("run", "--resume", record, "--target", mended.url, *AS_RECORDED, "--limit", 70, "--late", 0, "--no-web", status=1)
         for table, rows in before.items():
             self.assertLessEqual(set(rows), {row[:len(rows[0])] for row in query(record, f"SELECT * FROM {table}")}, table)
         for sql in ("PRAGMA user_version", "SELECT * FROM outcomes",
@@ -116,6 +119,12 @@ class Migration(harness.Test):
         query(self.record, "UPDATE results SET outcome = 4 WHERE number IN (SELECT number FROM results LIMIT 7)")
         order, = self.fuzzer.report(self.record)["tested"]["requests"]
         self.assertEqual((order["run"], order["not_run"], order["replies"]), (53, {"blocked": 7}, []))
+
+    def test_resuming_asks_for_what_it_had_and_says_what_it_did_not_keep(self):
+        self.assertIn("repeat --target-cmd, --set user;", self.fuzzer("run", "--resume", self.record, status=2).stderr)
+        mended = self.serve(lambda connection: [connection.sendall(b"OK\n") for _ in connection.makefile("rb")])
+        resume = "run", "--resume", self.record, "--target", mended.url, *AS_RECORDED, "--late", 0, "--no-web"
+        self.assertEqual(["kept neither --restart-cmd" in self.fuzzer(*resume, status=1).stderr for _ in range(2)], [True, False])
 
     def test_one_that_fails_leaves_format_1(self):
         query(self.record, "CREATE TABLE owed (to_whom)")

@@ -136,7 +136,7 @@ class LosingNothing(faults.Test):
                 self.assertLess(report["cases"], len(wanted))
                 self.assertEqual([finding["confirmed"] for finding in report["findings"]], [True])
                 self.assertIn("choice of cases", fuzzer("run", "--resume", record, "--shard", "1/2", *self.supervised(), status=2).stderr)
-                fuzzer("run", "--resume", record, "--output", lines, *self.supervised(), "--late", "0", "--no-web", status=1)
+                fuzzer("run", "--resume", record, "--output", lines, *self.supervised(), "--without", "rate", "--late", "0", "--no-web", status=1)
                 self.assertEqual([number for (number,) in query(record, "SELECT number FROM cases ORDER BY 1")], wanted)
                 for report in (fuzzer.report(record), fuzzer.report(lines)):
                     self.assertEqual((report["cases"], report["run"]["state"], [finding["count"] for finding in report["findings"]]), (len(wanted), "exhausted", [1]))

@@ -33,7 +33,7 @@ class Strange(faults.Test):
     def test_what_was_added_is_never_run(self):
         record = self.changed("DROP VIEW named_results", f"CREATE VIEW named_results AS {ENDLESS}", "CREATE TABLE notes (text)", "CREATE INDEX mine ON results (shape)",
                               f"CREATE TRIGGER trap AFTER INSERT ON results BEGIN {ENDLESS}; END")
-        self.fuzzer("run", "--resume", record, "--target", self.mended, "--limit", 65, "--no-web", "--csv-out", "cases.csv", "--html", "page.html", status=1, timeout=60)
+        self.fuzzer("run", "--resume", record, "--target", self.mended, "--without", "target-cmd", "--without", "set", "--limit", 65, "--no-web", "--csv-out", "cases.csv", "--html", "page.html", status=1, timeout=60)
         self.assertEqual(self.fuzzer.report(record)["cases"], 65)
 
     def test_a_pattern_is_no_format(self):
@@ -43,7 +43,7 @@ class Strange(faults.Test):
     def test_a_path_in_it_is_not_written_to_unasked(self):
         for target in "file:precious", f"unix:{self.folder}/socket":
             record = self.changed(f"UPDATE run SET value = '{target}' WHERE key = 'target'")
-            for command in ("replay", record, "--findings"), ("run", "--resume", record):
+            for command in ("replay", record, "--findings"), ("run", "--resume", record, "--without", "set"):
                 self.assertIn("repeat it with --target", self.fuzzer(*command, "--target-cmd", "touch started", status=2).stderr)
         self.assertEqual([path for path in self.folder.iterdir() if path.name in ("precious", "started")], [])
 

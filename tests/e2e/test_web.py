@@ -46,13 +46,14 @@ class Views(pages.Test):
         dialogue = page.view("case", number=row["number"])["dialogue"]
         hello, _, order, reply = dialogue["messages"]
         self.assertEqual(dialogue["source"], "record")
-        self.assertEqual(fields(hello), [("hello.name", b"alice", False)])
+        self.assertEqual(fields(hello), [("hello.name", b"$user", False)])
         self.assertEqual(fields(order), [("order.token", b"s3cr3t77", False), ("order.item", b"milk", True), ("order.count", b"2", False)])
         self.assertEqual(reply["pieces"][0]["hex"], b"OK\n".hex())
 
     def test_traffic_that_was_not_kept_is_rendered_as_generate_does(self):
         options = ("--only", "hello", "--set", "user=alice")
-        page = self.open(self.fuzzer.run(*self.target, *options, "--no-web", "--late", "0", "--timeout", "1s")["record"])
+        record = self.fuzzer.run(*self.target, *options, "--no-web", "--late", "0", "--timeout", "1s")["record"]
+        page = self.page("open", record, "--ui-port", 0, "--show-secrets")
         lengths = set()
         for case in self.fuzzer.generate(*options)[0]:
             payload = bytes.fromhex(case["payload_hex"])
