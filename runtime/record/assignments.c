@@ -82,6 +82,12 @@ void bfz_store_set_assignments(struct bfz_store *store, const struct bfz_buffer 
     set_latest(store, &lines);
 }
 
+bool bfz_stores_assign_alike(struct bfz_store *a, struct bfz_store *b)
+{
+    const char *key = keys[BFZ_LATEST_ASSIGNMENTS];
+    return strcmp(bfz_store_text(a, key), bfz_store_text(b, key)) == 0;
+}
+
 void bfz_store_join_assignments(struct bfz_store *into, struct bfz_store *from)
 {
     add_to_all(into, bfz_bytes_from_text(bfz_store_text(from, keys[BFZ_ALL_ASSIGNMENTS])));

@@ -15,6 +15,8 @@ void bfz_store_list_assignments(struct bfz_store *store, enum bfz_assignments wh
                                 struct bfz_buffer *out);
 /* Sets the latest, from a list of const char *. */
 void bfz_store_set_assignments(struct bfz_store *store, const struct bfz_buffer *assignments);
+/* Whether two records, which must not be one, have the same latest. */
+bool bfz_stores_assign_alike(struct bfz_store *a, struct bfz_store *b);
 /* Adds all of another record's to all of this one's. */
 void bfz_store_join_assignments(struct bfz_store *into, struct bfz_store *from);
 /* Format 1 has them among its options. */

@@ -148,7 +148,8 @@ static void join_choices(struct merge *merge)
     read_choice(merge, 0, &first);
     for (size_t i = 1; i < merge->count; i++) {
         read_choice(merge, i, &text);
-        if (!bfz_bytes_equal(bfz_buffer_bytes(&first), bfz_buffer_bytes(&text)))
+        if (!bfz_bytes_equal(bfz_buffer_bytes(&first), bfz_buffer_bytes(&text)) ||
+            !bfz_stores_assign_alike(merge->inputs->store, merge->inputs[i].store))
             bfz_buffer_printf(merge->warnings, "'%s' was run with other options than '%s', whose options are kept\n",
                               merge->origins[i].path, merge->origins->path);
     }
@@ -203,13 +204,22 @@ static void join_numbers(struct merge *merge)
     merge->into->started_ms = bfz_time_bounded(bfz_store_number(merge->into, "started_ms"));
 }
 
+/* If any of the runs had one of these, so has the merge, and resuming it asks for the command. */
+static void fill_in_facts(struct bfz_store *into, struct bfz_store *from)
+{
+    static const char *const keys[] = {"feedback", "target_cmd", "restart_cmd", "monitor_cmd"};
+    for (size_t i = 0; i < BFZ_COUNT_OF(keys); i++) {
+        const char *text = bfz_store_text(from, keys[i]);
+        if (*text && !*bfz_store_text(into, keys[i]))
+            bfz_store_set_text(into, keys[i], bfz_bytes_from_text(text));
+    }
+}
+
 static void join_runs(struct merge *merge)
 {
     struct bfz_buffer runs = {0};
     for (size_t i = 0; i < merge->count; i++) {
-        const char *feedback = bfz_store_text(merge->inputs[i].store, "feedback");
-        if (*feedback && !*bfz_store_text(merge->into, "feedback"))
-            bfz_store_set_text(merge->into, "feedback", bfz_bytes_from_text(feedback));
+        fill_in_facts(merge->into, merge->inputs[i].store);
         bfz_buffer_add(&runs, bfz_buffer_bytes(&merge->origins[i].runs));
     }
     if (runs.failed)

@@ -71,6 +71,13 @@ class Resume(harness.Test):
             self.resume("--limit", limit, *options)
             self.assertEqual(set(re.findall(b"first-token|second|guest", b"".join(self.heard))), {sent})
 
+    def test_a_merge_asks_for_the_command_of_any_shard(self):
+        self.start("--shard", "0/2", "--set", "user=ann")
+        first = self.record
+        self.start("--shard", "1/2", "--set", "user=bob", "--monitor-cmd", "true")
+        self.assertIn("with other options", self.fuzzer("merge", first, self.record, "-o", "all.db").stderr)
+        self.assertIn("repeat --monitor-cmd, --set user;", self.fuzzer("run", "--resume", "all.db", status=2).stderr)
+
     def test_what_cannot_be_dropped(self):
         self.start("--only", "say")
         self.assertIn("--only stays", self.resume("--without", "only", status=2))
