@@ -1,7 +1,7 @@
 /* The `structure` stage: edits to the shape of a message and of its dialogue, derived from the definition alone. */
 #include "core/basics/expr.h"
 #include "core/cases/case.h"
-#include "core/cases/catalog.h"
+#include "core/cases/catalog_lists.h"
 #include "plan/plan.h"
 
 enum { MOST_ARGUMENTS = 40, MOST_REPEATED_BYTES = 256 << 10, MOST_OUTGROWING_FIELDS = 8 };

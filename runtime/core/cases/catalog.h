@@ -16,7 +16,4 @@ uint64_t bfz_catalog_distinct_from(const struct bfz_catalog *catalog, size_t nor
 void bfz_catalog_make(const struct bfz_catalog *catalog, struct bfz_bytes normal, uint64_t candidate,
                       struct bfz_arena *arena, struct bfz_value *out);
 
-/* What a reader of numbers in that format should refuse. `count` is 0 for formats that have no wrong spelling. */
-const struct bfz_bytes *bfz_malformed_numbers(enum bfz_format format, uint32_t *count);
-
 #endif

@@ -39,4 +39,7 @@ struct bfz_catalog {
     bool overwrites; /* ends with edge values written over each offset */
 };
 
+/* What a reader of numbers in that format should refuse. `count` is 0 for formats that have no wrong spelling. */
+const struct bfz_bytes *bfz_malformed_numbers(enum bfz_format format, uint32_t *count);
+
 #endif

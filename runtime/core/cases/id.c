@@ -1,6 +1,6 @@
 #include "core/cases/id.h"
 
-#include "core/cases/catalog.h"
+#include "core/cases/catalog_lists.h"
 #include "core/cases/mutation.h"
 
 #define SHOWN(bytes) (int)BFZ_MIN((bytes).length, 200), (bytes).length ? (const char *)(bytes).data : ""

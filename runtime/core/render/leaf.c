@@ -2,7 +2,7 @@
 
 #include "core/basics/checksum.h"
 #include "core/basics/integer.h"
-#include "core/cases/catalog.h"
+#include "core/cases/catalog_lists.h"
 #include "core/cases/mutation.h"
 #include "core/render/bytewise.h"
 

@@ -1,7 +1,6 @@
 #include "core/reply/http.h"
 
 #include <ctype.h>
-#include <strings.h>
 
 #include "core/basics/integer.h"
 
@@ -75,9 +74,18 @@ static struct bfz_bytes take_until(struct bfz_bytes *rest, const char *separator
     return trim(taken);
 }
 
+static bool is_start_in_any_case(struct bfz_bytes start, const char *word)
+{
+    for (size_t i = 0; i < start.length; i++) {
+        if (!word[i] || tolower(start.data[i]) != tolower((unsigned char)word[i]))
+            return false;
+    }
+    return true;
+}
+
 static bool is_word(struct bfz_bytes text, const char *word)
 {
-    return text.length == strlen(word) && strncasecmp((const char *)text.data, word, text.length) == 0;
+    return text.length == strlen(word) && is_start_in_any_case(text, word);
 }
 
 /* Reads the digits that `text` starts with, and returns how many there are: 0 too if their number is too large. */
@@ -151,7 +159,7 @@ static bool find_dialect(struct bfz_bytes start, enum dialect *out)
 {
     for (enum dialect dialect = HTTP; dialect < DIALECT_COUNT; dialect++) {
         size_t length = BFZ_MIN(start.length, strlen(version_prefixes[dialect]));
-        if (strncasecmp((const char *)start.data, version_prefixes[dialect], length) == 0) {
+        if (is_start_in_any_case(bfz_bytes_slice(start, 0, length), version_prefixes[dialect])) {
             *out = dialect;
             return true;
         }
