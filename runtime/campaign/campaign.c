@@ -18,19 +18,22 @@ struct campaign {
     int64_t earlier_ms;
 };
 
-static const char *const activities[BFZ_MODE_COUNT] = {
-    [BFZ_EXAMINING] = "checking the target",          [BFZ_ATTRIBUTING] = "looking for the case behind a finding",
-    [BFZ_MINIMISING] = "minimising a finding",        [BFZ_RESTARTING] = "restarting the target",
-    [BFZ_AWAITING_RETURN] = "waiting for the target", [BFZ_AWAITING_LATE] = "waiting for late faults"};
+static const char *const activities[BFZ_MODE_COUNT] = {[BFZ_SURVEYING] = "trying each path unmutated",
+                                                       [BFZ_EXAMINING] = "checking the target",
+                                                       [BFZ_ATTRIBUTING] = "looking for the case behind a finding",
+                                                       [BFZ_MINIMISING] = "minimising a finding",
+                                                       [BFZ_RESTARTING] = "restarting the target",
+                                                       [BFZ_AWAITING_RETURN] = "waiting for the target",
+                                                       [BFZ_AWAITING_LATE] = "waiting for late faults"};
 
 static uint64_t count_left(const struct campaign *campaign)
 {
-    const struct bfz_source *source = &campaign->shared.source;
+    const uint64_t *totals = campaign->shared.log.shortfalls.totals;
     if (campaign->selected == BFZ_SATURATED && campaign->settings->limit == BFZ_UNLIMITED)
         return BFZ_SATURATED;
-    uint64_t sendable = campaign->selected - BFZ_MIN(campaign->selected, source->skipped);
+    uint64_t sendable = campaign->selected - BFZ_MIN(campaign->selected, totals[BFZ_SHORT_SKIPPED]);
     uint64_t wanted = BFZ_MIN(sendable, campaign->settings->limit);
-    return wanted - BFZ_MIN(wanted, campaign->shared.log.cases + source->dropped);
+    return wanted - BFZ_MIN(wanted, campaign->shared.log.cases + totals[BFZ_SHORT_DROPPED]);
 }
 
 static void report_progress(const struct campaign *campaign)
@@ -78,13 +81,14 @@ static bool save_facts(struct campaign *campaign, enum bfz_run_state state)
     const struct bfz_shared *shared = &campaign->shared;
     const struct bfz_settings *settings = campaign->settings;
     struct bfz_store *store = bfz_recorder_pause(campaign->plan->recorder);
+    const uint64_t *totals = shared->log.shortfalls.totals;
     bfz_store_set_state(store, state);
     bfz_store_set_number(store, "selected", (int64_t)BFZ_MIN(campaign->selected, settings->limit));
     bfz_store_set_number(store, "elapsed_ms", campaign->earlier_ms + (bfz_now_us() - shared->started_us) / 1000);
     bfz_store_set_number(store, "timeouts_ms", shared->log.timeouts_us / 1000 / (int64_t)settings->instances);
-    bfz_store_set_number(store, "skipped", (int64_t)shared->source.skipped);
-    bfz_store_set_number(store, "put_off", (int64_t)shared->source.put_off);
-    bfz_store_set_number(store, "dropped", (int64_t)shared->source.dropped);
+    bfz_store_set_number(store, "skipped", (int64_t)totals[BFZ_SHORT_SKIPPED]);
+    bfz_store_set_number(store, "put_off", (int64_t)totals[BFZ_SHORT_PUT_OFF]);
+    bfz_store_set_number(store, "dropped", (int64_t)totals[BFZ_SHORT_DROPPED]);
     return bfz_recorder_put_facts(campaign->plan->recorder, state == BFZ_RUNNING ? "run" : "summary", &campaign->error);
 }
 
@@ -106,6 +110,7 @@ static bool begin(struct campaign *campaign)
     campaign->earlier_ms = bfz_store_number(store, "elapsed_ms");
     campaign->selected = count_selected(plan);
     shared->is_paused = plan->is_paused;
+    shared->speaker = harness;
     shared->log =
         (struct bfz_case_log){.recorder = plan->recorder,
                               .keeps_valid_cases = plan->single != NULL,
@@ -114,12 +119,17 @@ static bool begin(struct campaign *campaign)
     shared->findings = (struct bfz_findings){
         .protocol = harness->plan.protocol, .recorder = plan->recorder, .error = &campaign->error};
     bfz_findings_load(&shared->findings, store);
-    struct bfz_source_plan source = {harness, plan->selection, plan->single, store, plan->seeds, &campaign->error};
+    bfz_store_list_owed(store, &shared->owed);
+    if (!bfz_shortfalls_init(&shared->log.shortfalls, harness->plan.protocol) || shared->owed.failed)
+        return bfz_fail_memory(&campaign->error);
+    struct bfz_source_plan source = {harness,     plan->selection,         plan->single,    store,
+                                     plan->seeds, &shared->log.shortfalls, &campaign->error};
     if (!bfz_source_init(&shared->source, &source))
         return false;
     BFZ_EACH (struct bfz_listed_finding *, listed, shared->findings.list) {
         const struct bfz_finding *finding = &(*listed)->finding;
-        if (finding->kind == BFZ_FINDING_CRASH || finding->kind == BFZ_FINDING_HANG)
+        if (finding->kind == BFZ_FINDING_CRASH || finding->kind == BFZ_FINDING_HANG ||
+            finding->kind == BFZ_FINDING_BROKEN)
             bfz_crash_filter_recall(&shared->source.filter, finding);
     }
     return !bfz_failed(&campaign->error) && save_facts(campaign, BFZ_RUNNING);
@@ -179,6 +189,17 @@ static void run_instances(struct campaign *campaign)
     waiter->on_tick = NULL;
 }
 
+static void save_shortfalls(struct campaign *campaign)
+{
+    struct bfz_shared *shared = &campaign->shared;
+    /* No instance has taken over what was owed, so the record's list stands. */
+    if (shared->owed.length > 0)
+        return;
+    bfz_source_conclude(&shared->source);
+    if (!bfz_shortfalls_save(&shared->log.shortfalls, bfz_recorder_pause(campaign->plan->recorder)))
+        bfz_fail_memory(&campaign->error);
+}
+
 /* Datagrams go out whether anything is there or not. */
 static bool was_never_there(const struct campaign *campaign)
 {
@@ -192,10 +213,13 @@ static bool was_never_there(const struct campaign *campaign)
 enum bfz_run_state bfz_campaign_run(const struct bfz_campaign_plan *plan)
 {
     struct bfz_harness *harness = plan->harness;
-    struct campaign campaign = {.plan = plan, .settings = harness->plan.settings, .state = BFZ_EXHAUSTED};
+    struct campaign campaign = {
+        .plan = plan, .settings = harness->plan.settings, .shown_mode = BFZ_SURVEYING, .state = BFZ_EXHAUSTED};
     campaign.shared.started_us = bfz_now_us();
-    if (begin(&campaign))
+    if (begin(&campaign)) {
         run_instances(&campaign);
+        save_shortfalls(&campaign);
+    }
     if (bfz_failed(&harness->error))
         bfz_fail(&campaign.error, "%s", harness->error.text);
     if (was_never_there(&campaign))
@@ -217,5 +241,7 @@ enum bfz_run_state bfz_campaign_run(const struct bfz_campaign_plan *plan)
         bfz_fail(&harness->error, "%s", campaign.error.text);
     bfz_source_release(&campaign.shared.source);
     bfz_findings_release(&campaign.shared.findings);
+    bfz_shortfalls_release(&campaign.shared.log.shortfalls);
+    bfz_buffer_release(&campaign.shared.owed);
     return state;
 }

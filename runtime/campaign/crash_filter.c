@@ -5,7 +5,7 @@
 
 enum { CRASHES_BEFORE_PUTTING_OFF = 3, MOST_MARKS = 3, LISTED_FAMILIES = 100 };
 /* In place of the id of a finding, which counts from 1. */
-enum { SLOWNESS = 0 };
+enum { SLOWNESS = 0, LOCKOUT = INT32_MAX };
 
 /* An edit is like this one if it does the same kind of thing to the same node, at least as much. */
 struct mark {
@@ -121,10 +121,31 @@ static void learn(struct bfz_crash_filter *filter, const struct bfz_case *test_c
         bfz_buffer_append(&filter->patterns, &learned, sizeof learned);
 }
 
+bool bfz_crash_filter_may_lock(const struct bfz_crash_filter *filter, const struct bfz_case *test_case)
+{
+    BFZ_EACH (const struct pattern, pattern, filter->patterns) {
+        if (pattern->finding == LOCKOUT && pattern->request == filter->protocol->paths[test_case->path].request)
+            return true;
+    }
+    return false;
+}
+
+static void learn_lockout(struct bfz_crash_filter *filter, const struct bfz_case *test_case)
+{
+    struct pattern whole = {
+        .finding = LOCKOUT, .request = filter->protocol->paths[test_case->path].request, .is_active = true};
+    if (!bfz_crash_filter_may_lock(filter, test_case))
+        bfz_buffer_append(&filter->patterns, &whole, sizeof whole);
+}
+
 void bfz_crash_filter_learn(struct bfz_crash_filter *filter, const struct bfz_case *test_case,
                             const struct bfz_finding *finding)
 {
-    learn(filter, test_case, finding->id, finding->times_seen);
+    /* Any case of the request may count towards a lock, and what cannot be tried again may end the run. */
+    if (finding->kind == BFZ_FINDING_BROKEN && (bfz_is_lockout(finding) || !finding->confirmed))
+        learn_lockout(filter, test_case);
+    else
+        learn(filter, test_case, finding->id, finding->confirmed ? finding->times_seen : CRASHES_BEFORE_PUTTING_OFF);
 }
 
 void bfz_crash_filter_recall(struct bfz_crash_filter *filter, const struct bfz_finding *finding)

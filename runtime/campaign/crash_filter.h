@@ -18,6 +18,12 @@ struct bfz_crash_filter {
     struct bfz_arena scratch;
 };
 
+/* Whether it is a path that stops working after several cases, as an account does that locks. */
+static inline bool bfz_is_lockout(const struct bfz_finding *finding)
+{
+    return finding->kind == BFZ_FINDING_BROKEN && finding->confirmed && bfz_finding_case_count(finding) > 1;
+}
+
 /* Learns of a case that shows a finding. A minimised form teaches more. */
 void bfz_crash_filter_learn(struct bfz_crash_filter *filter, const struct bfz_case *test_case,
                             const struct bfz_finding *finding);
@@ -27,6 +33,8 @@ void bfz_crash_filter_recall(struct bfz_crash_filter *filter, const struct bfz_f
 void bfz_crash_filter_learn_slow(struct bfz_crash_filter *filter, const struct bfz_case *test_case);
 /* Counts a case that has cost a restart towards the thresholds. */
 void bfz_crash_filter_count(struct bfz_crash_filter *filter, const struct bfz_case *test_case);
+/* Whether the case may count towards a lock. */
+bool bfz_crash_filter_may_lock(const struct bfz_crash_filter *filter, const struct bfz_case *test_case);
 enum bfz_admission bfz_crash_filter_admit(struct bfz_crash_filter *filter, const struct bfz_case *test_case);
 /* Whether memory has run out. */
 bool bfz_crash_filter_failed(const struct bfz_crash_filter *filter);

@@ -1,256 +1,284 @@
 #include "campaign/diagnosis.h"
 
+#include "campaign/aftermath.h"
 #include "core/cases/id.h"
-#include "oracle/oracles.h"
+#include "supervisor/recovery.h"
 #include "supervisor/restart.h"
-#include "triage/attribute.h"
-#include "triage/evidence.h"
 
-enum { MOST_TRIAGES = 3 };
-
-static void announce(struct bfz_diagnosis *diagnosis, struct bfz_finding *finding)
-{
-    diagnosis->findings->has_news = true;
-    bfz_harness_notice(diagnosis->blame.harness, "%s%s: %s, at %s", finding->confirmed ? "" : "unconfirmed ",
-                       bfz_finding_kind_names[finding->kind], bfz_buffer_text(&finding->signature),
-                       bfz_buffer_text(&finding->case_id));
-}
-
-static void set_note(struct bfz_finding *finding, const char *note)
-{
-    finding->note.length = 0;
-    bfz_finding_note(finding, "%s", note);
-}
-
-/* The experiment has confirmed the finding's reproducer. That is saved before a smaller one is looked for. */
-static void take_and_refine(struct bfz_diagnosis *diagnosis, struct bfz_listed_finding *listed,
-                            struct bfz_experiment *experiment)
-{
-    struct bfz_case smallest;
-    bfz_evidence_take(&listed->finding, experiment);
-    bfz_findings_save(diagnosis->findings, listed, false);
-    *diagnosis->mode = BFZ_MINIMISING;
-    if (!bfz_evidence_refine(&listed->finding, experiment) || experiment->wanted->scope == BFZ_IN_REPLY)
-        return;
-    bfz_case_table_recall(experiment->cases, *bfz_series_at(experiment, bfz_series_count(experiment) - 1), &smallest);
-    bfz_crash_filter_learn(&diagnosis->blame.source->filter, &smallest, &listed->finding);
-}
-
-static struct bfz_listed_finding *add_reply_finding(struct bfz_diagnosis *diagnosis, const struct bfz_symptom *symptom,
-                                                    const struct bfz_suspect *guilty, const struct bfz_case *test_case)
-{
-    struct bfz_listed_finding *listed = bfz_findings_add(diagnosis->findings);
-    struct bfz_experiment experiment;
-    if (!listed)
-        return NULL;
-    struct bfz_finding *finding = &listed->finding;
-    struct bfz_dialogue *first = bfz_dialogues_add(&finding->reproducer);
-    bfz_findings_describe(diagnosis->findings, listed, symptom, test_case);
-    if (first) {
-        bfz_dialogue_copy(first, &guilty->dialogue);
-        bfz_id_write(diagnosis->findings->protocol, test_case, &first->id);
-    }
-    set_note(finding, "it did not show again when the case was replayed");
-    bfz_findings_save(diagnosis->findings, listed, false);
-
-    bfz_experiment_init(&experiment, diagnosis->blame.harness, &diagnosis->blame.work->cases, symptom);
-    bfz_experiment_set_series(&experiment, &guilty->ticket.ref, 1);
-    if (bfz_experiment_confirm(&experiment, &finding->reproducer))
-        take_and_refine(diagnosis, listed, &experiment);
-    bfz_experiment_release(&experiment);
-    bfz_findings_save(diagnosis->findings, listed, true);
-    announce(diagnosis, finding);
-    return listed;
-}
-
-void bfz_diagnose_reply(struct bfz_diagnosis *diagnosis, struct bfz_suspect *guilty)
-{
-    struct bfz_worklist *work = diagnosis->blame.work;
-    struct bfz_symptom symptom = {0};
-    struct bfz_case test_case;
-    bfz_oracles_after_case(&guilty->result, &guilty->dialogue, &symptom);
-    bfz_case_table_recall(&work->cases, guilty->ticket.ref, &test_case);
-    struct bfz_listed_finding *listed = bfz_findings_find(diagnosis->findings, symptom.key);
-    if (listed)
-        listed->finding.times_seen++;
-    else
-        listed = add_reply_finding(diagnosis, &symptom, guilty, &test_case);
-    if (listed) {
-        listed->is_unsaved = true;
-        bfz_case_log_add_guilty(work->log, &test_case, &guilty->dialogue, guilty->ticket.is_recorded, &listed->finding);
-    }
-    bfz_symptom_release(&symptom);
-}
-
-/* The series is confirmed, and `dialogues` are its. Returns the finding that this one has turned out to be. */
-static struct bfz_listed_finding *take_series(struct bfz_diagnosis *diagnosis, struct bfz_listed_finding *listed,
-                                              struct bfz_experiment *experiment, struct bfz_buffer *dialogues)
-{
-    bfz_case_ref ref = *bfz_series_at(experiment, experiment->result.sent - 1);
-    size_t count = BFZ_LENGTH(struct bfz_dialogue, *dialogues);
-    struct bfz_case guilty;
-    bfz_case_table_recall(experiment->cases, ref, &guilty);
-    listed->is_in_triage = false;
-    listed = bfz_findings_group(diagnosis->findings, listed, experiment->wanted, &guilty);
-    bfz_blame_convict(&diagnosis->blame, listed, ref, BFZ_AT(struct bfz_dialogue, *dialogues, count - 1));
-    if (listed->is_in_triage || listed->finding.confirmed)
-        return NULL;
-
-    bfz_dialogues_release(&listed->finding.reproducer);
-    listed->finding.reproducer = *dialogues;
-    *dialogues = (struct bfz_buffer){0};
-    listed->is_in_triage = true;
-    take_and_refine(diagnosis, listed, experiment);
-    listed->is_in_triage = false;
-    return listed;
-}
-
-/* No series has shown the symptom again. Returns the finding if that is news. */
-static struct bfz_listed_finding *leave_unconfirmed(struct bfz_diagnosis *diagnosis, struct bfz_listed_finding *listed,
-                                                    const struct bfz_experiment *experiment)
-{
-    uint32_t id = listed->finding.id;
-    struct bfz_case suspected;
-    bfz_blame_likeliest_case(&diagnosis->blame, experiment->wanted->kind, &suspected);
-    listed->is_in_triage = false;
-    listed = bfz_findings_group(diagnosis->findings, listed, experiment->wanted, &suspected);
-    listed->is_unsaved = true;
-    if (listed->finding.id != id || listed->triages > 1)
-        return NULL;
-    set_note(&listed->finding,
-             experiment->is_over ? "there was no time left to find its case"
-                                 : "it did not show again when these suspects and the cases before them were replayed");
-    return listed;
-}
-
-static void investigate(struct bfz_diagnosis *diagnosis, struct bfz_listed_finding *listed,
-                        const struct bfz_symptom *symptom)
-{
-    struct bfz_blame *blame = &diagnosis->blame;
-    struct bfz_experiment experiment;
-    struct bfz_buffer dialogues = {0};
-    *diagnosis->mode = BFZ_ATTRIBUTING;
-    listed->triages++;
-    listed->is_in_triage = true;
-    bfz_experiment_init(&experiment, blame->harness, &blame->work->cases, symptom);
-    bool is_found = bfz_attribute(&experiment, &blame->work->history, bfz_blame_likely_count(blame)) &&
-                    bfz_experiment_confirm(&experiment, &dialogues);
-    struct bfz_listed_finding *news = is_found ? take_series(diagnosis, listed, &experiment, &dialogues)
-                                               : leave_unconfirmed(diagnosis, listed, &experiment);
-    if (news) {
-        bfz_findings_save(diagnosis->findings, news, true);
-        announce(diagnosis, &news->finding);
-    }
-    bfz_dialogues_release(&dialogues);
-    bfz_experiment_release(&experiment);
-    bfz_blame_retry_suspects(blame, BFZ_AS_BEFORE);
-}
-
-/* A listed defect costs no trials. With several in flight, each runs again by itself to see whose it was. */
-static void count_again(struct bfz_diagnosis *diagnosis, struct bfz_listed_finding *listed)
-{
-    struct bfz_blame *blame = &diagnosis->blame;
-    struct bfz_finding *finding = &listed->finding;
-    const struct bfz_suspect *suspect = bfz_blame_likeliest(blame, finding->kind);
-    bool takes_one_case = bfz_finding_case_count(finding) <= 1 || !finding->confirmed;
-    bool is_catchable = takes_one_case && finding->late_ms <= BFZ_PROMPT_MS;
-    bool is_caught = blame->was_isolating || (bfz_blame_was_one_by_one(blame) && !finding->delayed);
-    if (diagnosis->unblamed != finding->id)
-        finding->times_seen++;
-    listed->is_unsaved = true;
-    diagnosis->unblamed = 0;
-    if (suspect && is_catchable && is_caught) {
-        bfz_blame_convict(blame, listed, suspect->ticket.ref, NULL);
-        bfz_blame_retry_suspects(blame, BFZ_AS_BEFORE);
-        return;
-    }
-    bfz_crash_filter_recall(&blame->source->filter, finding);
-    if (is_catchable)
-        diagnosis->unblamed = finding->id;
-    bfz_blame_retry_suspects(blame, is_catchable ? BFZ_IN_ISOLATION : BFZ_AS_BEFORE);
-}
-
-/* Without restarts there are no trials. If the target comes back, the suspects run again one by one. */
-static void list_only(struct bfz_diagnosis *diagnosis, struct bfz_listed_finding *listed,
-                      const struct bfz_symptom *symptom, const struct bfz_case *suspected)
-{
-    struct bfz_blame *blame = &diagnosis->blame;
-    const struct bfz_suspect *alone =
-        bfz_blame_was_one_by_one(blame) ? bfz_blame_likeliest(blame, symptom->kind) : NULL;
-    uint32_t id = listed->finding.id;
-    struct bfz_listed_finding *vague = bfz_findings_by_id(diagnosis->findings, diagnosis->unblamed);
-    if (vague && vague->finding.times_seen == 1 && vague != listed)
-        bfz_findings_remove(diagnosis->findings, vague);
-    set_note(&listed->finding, "the target cannot be restarted, so these suspects were not tried again; --restart-cmd "
-                               "or --target-cmd allows that");
-    listed = bfz_findings_group(diagnosis->findings, listed, symptom, suspected);
-    diagnosis->unblamed = alone ? 0 : listed->finding.id;
-    if (alone)
-        bfz_blame_convict(blame, listed, alone->ticket.ref, NULL);
-    bfz_findings_save(diagnosis->findings, listed, true);
-    if (listed->finding.id == id)
-        announce(diagnosis, &listed->finding);
-    bfz_blame_retry_suspects(blame, alone || blame->was_isolating ? BFZ_AS_BEFORE : BFZ_IN_ISOLATION);
-}
+enum { MOST_FAILED_TRIAGES = 3 };
 
 /* The finding with that key, once no other instance is working on it. */
-static struct bfz_listed_finding *await_listed(struct bfz_diagnosis *diagnosis, const char *key)
+static struct bfz_listed_finding *await_listed(struct bfz_investigation *investigation, const char *key)
 {
-    struct bfz_harness *harness = diagnosis->blame.harness;
-    struct bfz_listed_finding *listed = bfz_findings_find(diagnosis->findings, key);
+    struct bfz_harness *harness = investigation->blame.harness;
+    struct bfz_listed_finding *listed = bfz_findings_find(investigation->findings, key);
     int64_t since_us = bfz_now_us();
     while (listed && listed->is_in_triage && !bfz_harness_must_stop(harness)) {
         bfz_pause_until(&harness->waiter, bfz_back_off_us(since_us));
-        listed = bfz_findings_find(diagnosis->findings, key);
+        listed = bfz_findings_find(investigation->findings, key);
     }
     return listed;
 }
 
-/* A symptom without a stack is known again only by its case. */
-static struct bfz_listed_finding *recognise(struct bfz_diagnosis *diagnosis, const struct bfz_symptom *symptom,
-                                            const struct bfz_case *suspected)
+/* Whether some case that has never been run is left, but for one that is accused. */
+static bool has_new_cases(const struct bfz_blame *blame)
 {
-    struct bfz_symptom located = *symptom;
-    if (!symptom->is_located && !bfz_blame_was_one_by_one(&diagnosis->blame))
+    size_t waiting = 0;
+    BFZ_EACH (const struct bfz_suspect, suspect, blame->work->suspects) {
+        if (suspect->ticket.standing == BFZ_UNRECORDED)
+            waiting++;
+    }
+    BFZ_EACH (const struct bfz_ticket, ticket, blame->work->retries) {
+        if (ticket->standing == BFZ_UNRECORDED)
+            waiting++;
+    }
+    return waiting > 1 || !bfz_source_has_ended(blame->source) || bfz_source_has_put_off(blame->source);
+}
+
+bool bfz_diagnosis_recover(struct bfz_diagnosis *diagnosis)
+{
+    enum { MARGIN = 3, LEAST_TIMEOUTS = 2 };
+    struct bfz_investigation *investigation = &diagnosis->investigation;
+    struct bfz_harness *harness = investigation->blame.harness;
+    if (harness->target.state == BFZ_TARGET_FRESH || diagnosis->is_lost)
+        return !diagnosis->is_lost;
+    if (bfz_can_restart(harness)) {
+        *investigation->mode = BFZ_RESTARTING;
+        return bfz_recover(harness);
+    }
+    int64_t since_us = bfz_now_us();
+    *investigation->mode = BFZ_AWAITING_RETURN;
+    investigation->return_us =
+        BFZ_MAX(investigation->return_us, LEAST_TIMEOUTS * bfz_client_timeout_us(&harness->client));
+    bool is_back = has_new_cases(&investigation->blame) ? bfz_recover(harness)
+                                                        : bfz_recover_within(harness, investigation->return_us);
+    investigation->return_us = BFZ_MAX(investigation->return_us, MARGIN * (bfz_now_us() - since_us));
+    diagnosis->is_lost = !is_back;
+    return is_back;
+}
+
+static void count_again(struct bfz_diagnosis *diagnosis, struct bfz_listed_finding *listed)
+{
+    if (diagnosis->unblamed != listed->finding.id)
+        listed->finding.times_seen++;
+    listed->is_unsaved = true;
+    diagnosis->unblamed = 0;
+}
+
+static bool is_prompt(const struct bfz_finding *finding)
+{
+    return finding->confirmed && !finding->delayed && bfz_finding_case_count(finding) == 1;
+}
+
+/* A path that one case too many locks is checked after each of those that follow, so the last is caught in the act. */
+static struct bfz_listed_finding *find_lockout(const struct bfz_investigation *investigation,
+                                               const struct bfz_symptom *symptom)
+{
+    const struct bfz_protocol *protocol = investigation->findings->protocol;
+    const struct bfz_suspect *sole = bfz_blame_sole_suspect(&investigation->blame, symptom);
+    struct bfz_case caught;
+    struct bfz_case known;
+    if (symptom->kind != BFZ_FINDING_BROKEN || !sole || !sole->ticket.checks_path)
         return NULL;
-    bfz_symptom_locate(&located, diagnosis->findings->protocol, suspected);
-    return await_listed(diagnosis, located.key);
+    bfz_case_table_recall(&investigation->blame.work->cases, sole->ticket.ref, &caught);
+    BFZ_EACH (struct bfz_listed_finding *, listed, investigation->findings->list) {
+        const struct bfz_finding *finding = &(*listed)->finding;
+        if (bfz_is_lockout(finding) && finding->late_ms == 0 &&
+            bfz_id_parse(protocol, bfz_buffer_bytes(&finding->case_id), &known, &(struct bfz_error){0}) &&
+            protocol->paths[known.path].request == protocol->paths[caught.path].request)
+            return *listed;
+    }
+    return NULL;
 }
 
-static bool needs_triage(const struct bfz_listed_finding *listed)
+/* A listed defect that comes at once costs no trials. With several in flight, each runs again by itself. False if it
+ * takes trials after all. */
+static bool settle_without_trials(struct bfz_diagnosis *diagnosis, struct bfz_listed_finding *listed,
+                                  const struct bfz_symptom *symptom)
 {
-    return !listed->finding.confirmed && !listed->is_in_triage && listed->triages < MOST_TRIAGES;
+    struct bfz_blame *blame = &diagnosis->investigation.blame;
+    const struct bfz_suspect *sole = bfz_blame_sole_suspect(blame, symptom);
+    bool is_catchable = is_prompt(&listed->finding) || bfz_is_lockout(&listed->finding);
+    if (is_catchable && sole) {
+        count_again(diagnosis, listed);
+        bfz_blame_convict(blame, listed, sole->ticket.ref, NULL);
+        return true;
+    }
+    bool were_several =
+        !blame->was_isolating && blame->harness->plan.settings->jobs > 1 && bfz_suspect_count(blame->work) > 1;
+    bool is_given_up = listed->is_in_triage || listed->failed_triages >= MOST_FAILED_TRIAGES;
+    if (!is_given_up && !(is_catchable && were_several))
+        return false;
+    count_again(diagnosis, listed);
+    diagnosis->unblamed = listed->finding.id;
+    bfz_crash_filter_recall(&blame->source->filter, &listed->finding);
+    bfz_blame_retry_suspects(blame, BFZ_IN_ISOLATION);
+    return true;
 }
 
-void bfz_diagnose_failure(struct bfz_diagnosis *diagnosis, const struct bfz_symptom *symptom)
+/* It is in the record before anything else is tried. */
+static struct bfz_listed_finding *add_finding(struct bfz_investigation *investigation,
+                                              const struct bfz_symptom *symptom, const struct bfz_case *suspected,
+                                              struct bfz_cases suspects)
 {
-    struct bfz_blame *blame = &diagnosis->blame;
-    bool can_restart = bfz_can_restart(blame->harness);
+    struct bfz_listed_finding *listed = bfz_findings_add(investigation->findings);
+    struct bfz_symptom located = *symptom;
+    if (!listed)
+        return NULL;
+    bfz_symptom_locate(&located, investigation->findings->protocol, suspected);
+    bfz_findings_describe(investigation->findings, listed, &located, suspected);
+    /* Until its case is known, no other symptom is this one. */
+    if (!symptom->is_located)
+        listed->finding.key.length = 0;
+    bfz_blame_list_suspects(&investigation->blame, suspects, symptom, &listed->finding);
+    bfz_finding_set_note(&listed->finding, "the run ended before its case was found");
+    bfz_findings_save(investigation->findings, listed, false);
+    return listed;
+}
+
+/* Which of several paths is found broken first is chance, so without a guilty case they are one finding. */
+static void leave_path_down(struct bfz_investigation *investigation, const struct bfz_incident *incident,
+                            const char *note)
+{
+    struct bfz_findings *findings = investigation->findings;
+    investigation->blame.source->paths_down[incident->symptom->path] = true;
+    BFZ_EACH (struct bfz_listed_finding *, other, findings->list) {
+        if (*other != incident->listed && (*other)->finding.kind == BFZ_FINDING_BROKEN &&
+            !(*other)->finding.confirmed && !(*other)->is_in_triage) {
+            bfz_findings_remove(findings, incident->listed);
+            return;
+        }
+    }
+    bfz_leave_unconfirmed(investigation, incident, note);
+}
+
+static const char cannot_restart[] =
+    "the target cannot be restarted, so these suspects were not tried again; --restart-cmd or --target-cmd allows that";
+
+/* Whoever has brought the target back once may not do so again, so its likeliest case is tried last of all. */
+static void postpone_trials(struct bfz_investigation *investigation, const struct bfz_incident *incident)
+{
+    struct bfz_blame *blame = &investigation->blame;
+    struct bfz_suspect *sole = bfz_blame_sole_suspect(blame, incident->symptom);
+    investigation->untried_id = bfz_leave_unconfirmed(investigation, incident, cannot_restart)->finding.id;
+    bfz_series_add(&investigation->untried, incident->history);
+    if (sole && sole->ticket.standing == BFZ_UNRECORDED) {
+        sole->ticket.is_isolated = true;
+
+        bfz_source_withhold(blame->source, sole->dialogue.number);
+        bfz_worklist_enqueue(blame->work, &blame->work->postponed, sole->ticket);
+        bfz_worklist_dismiss(blame->work, sole);
+    }
+}
+
+/* Its return takes the place of a restart, if it does return. Returns whether there are to be trials. */
+static bool await_return(struct bfz_diagnosis *diagnosis, struct bfz_incident *incident)
+{
+    struct bfz_investigation *investigation = &diagnosis->investigation;
+    struct bfz_harness *harness = investigation->blame.harness;
+    if (incident->symptom->kind == BFZ_FINDING_BROKEN) {
+        leave_path_down(investigation, incident, cannot_restart);
+        return false;
+    }
+    if (diagnosis->returns == 0)
+        bfz_announce(investigation, incident->listed);
+    if (harness->plan.settings->stop_on_finding || !bfz_diagnosis_recover(diagnosis)) {
+        bfz_leave_unconfirmed(investigation, incident, cannot_restart);
+        return false;
+    }
+    diagnosis->returns++;
+    if (diagnosis->returns > 1)
+        return true;
+    if (!bfz_rule_out_rate_limit(investigation, incident))
+        postpone_trials(investigation, incident);
+    return false;
+}
+
+/* A silence that is over by itself may be chance where many datagrams are lost, until there have been several. */
+static bool may_be_chance(const struct bfz_diagnosis *diagnosis, const struct bfz_symptom *symptom)
+{
+    enum { MOST_BY_CHANCE = 2, HEAVY_LOSS = 4 };
+    bool is_loss_heavy = diagnosis->investigation.blame.harness->client.profile.most_lost >= HEAVY_LOSS;
+    return symptom->is_transient && symptom->outage == BFZ_OUTAGE_SILENT && is_loss_heavy &&
+           diagnosis->chance_outages < MOST_BY_CHANCE;
+}
+
+static void diagnose_by_trials(struct bfz_diagnosis *diagnosis, struct bfz_incident *incident)
+{
+    struct bfz_investigation *investigation = &diagnosis->investigation;
+    const struct bfz_symptom *symptom = incident->symptom;
+    struct bfz_blame *blame = &investigation->blame;
     struct bfz_case suspected;
+    bfz_blame_likeliest_case(blame, symptom, &suspected);
+    if (incident->listed) {
+        count_again(diagnosis, incident->listed);
+    } else if (!may_be_chance(diagnosis, symptom)) {
+        incident->listed = add_finding(investigation, symptom, &suspected, bfz_blame_window(blame, symptom));
+        if (!incident->listed)
+            return;
+    }
+    if (!bfz_can_restart(blame->harness) && !symptom->is_transient && !await_return(diagnosis, incident))
+        return;
+
+    enum bfz_conclusion conclusion = bfz_investigate(investigation, incident);
+    if (conclusion == BFZ_STAYS_BROKEN)
+        leave_path_down(investigation, incident, "it stays so after a restart, so its case could not be looked for");
+    if (conclusion == BFZ_CHANCE)
+        diagnosis->chance_outages++;
+}
+
+static void diagnose(struct bfz_diagnosis *diagnosis, const struct bfz_symptom *symptom)
+{
+    struct bfz_investigation *investigation = &diagnosis->investigation;
+    struct bfz_blame *blame = &investigation->blame;
+    const struct bfz_harness *harness = blame->harness;
+    const struct bfz_suspect *sole = bfz_blame_sole_suspect(blame, symptom);
+    struct bfz_incident incident = {.symptom = symptom,
+                                    .history = bfz_blame_history(blame, symptom),
+                                    .likely = bfz_blame_likely_count(blame),
+                                    .has_sole_suspect =
+                                        sole && sole->serial + 1 == bfz_history_next_serial(&blame->work->history),
+                                    .messages = harness->client.messages_sent - harness->messages_at_start + 1};
+    incident.listed =
+        symptom->is_located ? await_listed(investigation, symptom->key) : find_lockout(investigation, symptom);
+    if (!incident.listed || !settle_without_trials(diagnosis, incident.listed, symptom))
+        diagnose_by_trials(diagnosis, &incident);
+}
+
+void bfz_diagnose(struct bfz_diagnosis *diagnosis, const struct bfz_symptom *symptom)
+{
+    struct bfz_blame *blame = &diagnosis->investigation.blame;
     if (!blame->was_isolating)
         diagnosis->unblamed = 0;
     bfz_blame_sort(blame);
-    bfz_blame_likeliest_case(blame, symptom->kind, &suspected);
-    struct bfz_listed_finding *listed = recognise(diagnosis, symptom, &suspected);
-    if (listed && !(can_restart && needs_triage(listed))) {
-        count_again(diagnosis, listed);
-        return;
-    }
-    if (listed)
-        listed->finding.times_seen++;
-    else
-        listed = bfz_findings_add(diagnosis->findings);
-    if (!listed)
-        return;
+    diagnose(diagnosis, symptom);
+    bfz_blame_retry_suspects(blame, BFZ_AS_BEFORE);
+    if (symptom->kind == BFZ_FINDING_BROKEN)
+        bfz_isolate_doubtful(blame, symptom->path);
+}
 
-    /* It is in the record before anything else is tried. */
-    bfz_findings_describe(diagnosis->findings, listed, symptom, &suspected);
-    bfz_blame_list_suspects(blame, &listed->finding);
-    if (listed->finding.note.length == 0)
-        set_note(&listed->finding, "the run ended before its case was found");
-    bfz_findings_save(diagnosis->findings, listed, false);
-    if (can_restart)
-        investigate(diagnosis, listed, symptom);
-    else
-        list_only(diagnosis, listed, symptom, &suspected);
+static void follow_lead(struct bfz_investigation *investigation, const struct bfz_lead *lead)
+{
+    const struct bfz_symptom *symptom = &lead->symptom;
+    struct bfz_cases series = bfz_series_all(&lead->series);
+    struct bfz_incident incident = {symptom, bfz_findings_find(investigation->findings, symptom->key), series,
+                                    .likely = 1};
+    struct bfz_case suspected;
+    /* One that a reply has shown is listed at once. */
+    if (series.count == 0 || (incident.listed && (symptom->scope == BFZ_OF_TARGET || incident.listed->is_in_triage)))
+        return;
+    bfz_case_table_recall(&investigation->blame.work->cases, bfz_cases_last(series, 1).first->ref, &suspected);
+    if (!incident.listed)
+        incident.listed = add_finding(investigation, symptom, &suspected, series);
+    if (incident.listed)
+        bfz_investigate(investigation, &incident);
+}
+
+void bfz_follow_leads(struct bfz_diagnosis *diagnosis)
+{
+    struct bfz_lead lead;
+    while (bfz_leads_take(&diagnosis->investigation.leads, &lead)) {
+        follow_lead(&diagnosis->investigation, &lead);
+        bfz_lead_release(&lead);
+    }
 }

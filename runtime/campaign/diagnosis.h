@@ -2,19 +2,24 @@
 #ifndef BFZ_CAMPAIGN_DIAGNOSIS_H
 #define BFZ_CAMPAIGN_DIAGNOSIS_H
 
-#include "campaign/blame.h"
-#include "campaign/mode.h"
+#include "campaign/investigation.h"
 
+/* All zeros but for the investigation is new. */
 struct bfz_diagnosis {
-    struct bfz_blame blame;
-    struct bfz_findings *findings;
-    enum bfz_instance_mode *mode;
+    struct bfz_investigation investigation;
     uint32_t unblamed; /* the id of a finding that is counted, and whose case the isolated ones are to find; or 0 */
+    unsigned chance_outages;
+
+    /* Of a target that we cannot restart. */
+    unsigned returns; /* how often it has come back */
+    bool is_lost;
 };
 
 /* For a symptom of the target. It leaves no suspects, and the target in any state. */
-void bfz_diagnose_failure(struct bfz_diagnosis *diagnosis, const struct bfz_symptom *symptom);
-/* For a case whose replies show a symptom. It records the case. */
-void bfz_diagnose_reply(struct bfz_diagnosis *diagnosis, struct bfz_suspect *guilty);
+void bfz_diagnose(struct bfz_diagnosis *diagnosis, const struct bfz_symptom *symptom);
+/* Looks into the leads, and into those that this brings. */
+void bfz_follow_leads(struct bfz_diagnosis *diagnosis);
+/* Restarts the target, or waits for it. False if it is lost for good. */
+bool bfz_diagnosis_recover(struct bfz_diagnosis *diagnosis);
 
 #endif

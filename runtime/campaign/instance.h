@@ -13,7 +13,9 @@ struct bfz_shared {
     struct bfz_source source;
     struct bfz_case_log log;
     struct bfz_findings findings;
-    const _Atomic bool *is_paused; /* NULL, or set and cleared by any thread */
+    const _Atomic bool *is_paused;     /* NULL, or set and cleared by any thread */
+    const struct bfz_harness *speaker; /* of the instance that tells the user what all would */
+    struct bfz_buffer owed; /* struct bfz_owed_case: from before the run was resumed, until an instance takes them */
     int64_t started_us;
     unsigned in_first_pass; /* instances that may still record cases of it */
 };

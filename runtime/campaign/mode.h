@@ -3,6 +3,7 @@
 #define BFZ_CAMPAIGN_MODE_H
 
 enum bfz_instance_mode {
+    BFZ_SURVEYING, /* each path is tried unmutated */
     BFZ_FUZZING,   /* up to --jobs cases are in flight */
     BFZ_ISOLATING, /* one is, and a probe follows it */
     BFZ_DRAINING,  /* no more start, and those in flight end by themselves */

@@ -12,7 +12,10 @@ static void start_pass(struct bfz_source *source, struct bfz_store *store)
     bfz_cursor_start(&source->cursor, source->selection);
     source->recorded.length = 0;
     bfz_store_list_numbers(store, stride, &source->recorded);
-    source->produced = source->skipped = source->dropped = 0;
+    source->produced = 0;
+    source->down_streak = 0;
+    bfz_shortfalls_forget(source->shortfalls, BFZ_SHORT_SKIPPED);
+    bfz_shortfalls_forget(source->shortfalls, BFZ_SHORT_DROPPED);
     source->progress = BFZ_SOURCE_FLOWING;
     source->is_selection_over = false;
     /* A search takes turns with the selection, so all that is recorded counts towards the limit from the start. */
@@ -29,7 +32,11 @@ bool bfz_source_init(struct bfz_source *source, const struct bfz_source_plan *pl
     *source = (struct bfz_source){.settings = settings,
                                   .selection = plan->selection,
                                   .single = plan->single,
-                                  .filter = {.protocol = harness->plan.protocol, .settings = settings}};
+                                  .filter = {.protocol = harness->plan.protocol, .settings = settings},
+                                  .shortfalls = plan->shortfalls,
+                                  .paths_down = calloc(harness->plan.protocol->path_count, sizeof(bool))};
+    if (!source->paths_down)
+        return bfz_fail_memory(plan->error);
     start_pass(source, plan->store);
     if (!bfz_store_commit(plan->store, false, plan->error) ||
         !bfz_prefilter_init(&source->prefilter, &harness->client, plan->error))
@@ -45,18 +52,40 @@ void bfz_source_release(struct bfz_source *source)
     bfz_prefilter_release(&source->prefilter);
     bfz_crash_filter_release(&source->filter);
     bfz_buffer_release(&source->recorded);
+    bfz_buffer_release(&source->withheld);
+    free(source->paths_down);
 }
 
 bool bfz_source_failed(const struct bfz_source *source)
 {
-    return bfz_crash_filter_failed(&source->filter) || source->recorded.failed;
+    return bfz_crash_filter_failed(&source->filter) || source->recorded.failed || source->withheld.failed;
 }
 
 void bfz_source_start_last_pass(struct bfz_source *source, struct bfz_recorder *recorder)
 {
     source->is_last_pass = true;
-    if (source->put_off)
+    if (bfz_source_has_put_off(source))
         start_pass(source, bfz_recorder_pause(recorder));
+}
+
+void bfz_source_conclude(struct bfz_source *source)
+{
+    if (source->is_last_pass && source->progress == BFZ_SOURCE_EXHAUSTED)
+        bfz_shortfalls_forget(source->shortfalls, BFZ_SHORT_PUT_OFF);
+    for (uint32_t path = 0; path < source->filter.protocol->path_count; path++) {
+        if (source->paths_down[path])
+            bfz_shortfalls_move(source->shortfalls, path, BFZ_SHORT_PUT_OFF, BFZ_SHORT_PATH_DOWN);
+    }
+}
+
+void bfz_source_withhold(struct bfz_source *source, uint64_t number)
+{
+    bfz_buffer_append(&source->withheld, &number, sizeof number);
+}
+
+bool bfz_source_has_path(const struct bfz_source *source, uint32_t path)
+{
+    return source->single ? source->single->path == path : !source->selection->paths_off[path];
 }
 
 static int compare_to_range(const void *wanted, const void *item)
@@ -71,6 +100,10 @@ static int compare_to_range(const void *wanted, const void *item)
 static bool is_recorded(const struct bfz_source *source, uint64_t number)
 {
     size_t count = BFZ_LENGTH(struct range, source->recorded);
+    BFZ_EACH (const uint64_t, withheld, source->withheld) {
+        if (*withheld == number)
+            return true;
+    }
     return count > 0 && bsearch(&number, source->recorded.data, count, sizeof(struct range), compare_to_range);
 }
 
@@ -82,13 +115,21 @@ static bool is_searched(const struct bfz_source *source, uint64_t number)
 bool bfz_source_admits(struct bfz_source *source, const struct bfz_case *test_case)
 {
     enum bfz_admission admission = bfz_crash_filter_admit(&source->filter, test_case);
-    if (admission == BFZ_ADMIT || is_searched(source, test_case->number))
-        return admission == BFZ_ADMIT;
+    bool is_down = source->paths_down[test_case->path];
+    source->down_streak = is_down ? source->down_streak + 1 : 0;
+    if (admission == BFZ_ADMIT && !is_down)
+        return true;
+    if (is_searched(source, test_case->number))
+        return false;
     if (admission == BFZ_DROP)
-        source->dropped++;
+        bfz_shortfalls_count(source->shortfalls, test_case->path, BFZ_SHORT_DROPPED);
     else if (!source->is_last_pass)
-        source->put_off++;
-    return admission == BFZ_PUT_OFF && source->is_last_pass;
+        bfz_shortfalls_count(source->shortfalls, test_case->path, BFZ_SHORT_PUT_OFF);
+    else if (is_down)
+        bfz_shortfalls_count(source->shortfalls, test_case->path, BFZ_SHORT_PATH_DOWN);
+    else
+        return true;
+    return false;
 }
 
 bool bfz_source_locate(void *data, uint64_t number, struct bfz_case *out)
@@ -100,9 +141,9 @@ bool bfz_source_locate(void *data, uint64_t number, struct bfz_case *out)
     return true;
 }
 
-void bfz_source_note_skipped(struct bfz_source *source)
+void bfz_source_note_skipped(struct bfz_source *source, const struct bfz_case *test_case)
 {
-    source->skipped++;
+    bfz_shortfalls_count(source->shortfalls, test_case->path, BFZ_SHORT_SKIPPED);
     source->produced--;
 }
 
@@ -122,14 +163,14 @@ static bool is_selections_turn(struct bfz_source *source)
     if (source->is_selection_over || bfz_search_has_given(search))
         return false;
     bool is_even_turn = source->turn++ / TURN_CASES % 2 == 0;
-    return is_even_turn || (source->is_last_pass && source->put_off) || !bfz_search_has_cases(search);
+    return is_even_turn || (source->is_last_pass && bfz_source_has_put_off(source)) || !bfz_search_has_cases(search);
 }
 
 static const struct bfz_case *next_candidate(struct bfz_source *source)
 {
     struct bfz_feedback *feedback = source->feedback;
     if (source->single)
-        return source->produced + source->skipped == 0 ? source->single : NULL;
+        return source->produced + source->shortfalls->totals[BFZ_SHORT_SKIPPED] == 0 ? source->single : NULL;
     if (!feedback)
         return bfz_cursor_next(&source->cursor);
     if (is_selections_turn(source)) {
@@ -157,14 +198,27 @@ static bool takes_selected(struct bfz_source *source, const struct bfz_case *nex
         return false;
     }
     if (!bfz_prefilter_passes(&source->prefilter, next)) {
-        source->skipped++;
+        bfz_shortfalls_count(source->shortfalls, next->path, BFZ_SHORT_SKIPPED);
         return false;
     }
     source->produced++;
     /* The last pass meets the cases that were put off before any that were not reached. */
-    if (source->is_last_pass && source->put_off > 0)
-        source->put_off--;
+    if (source->is_last_pass)
+        bfz_shortfalls_uncount(source->shortfalls, next->path, BFZ_SHORT_PUT_OFF);
     return bfz_source_admits(source, next);
+}
+
+/* Cases that cannot be run are counted, but there may be no end of them. */
+static bool is_hopeless(const struct bfz_source *source)
+{
+    enum { MOST_COUNTED = 1000000 };
+    if (source->down_streak < MOST_COUNTED)
+        return false;
+    for (uint32_t path = 0; path < source->filter.protocol->path_count; path++) {
+        if (bfz_source_has_path(source, path) && !source->paths_down[path])
+            return false;
+    }
+    return true;
 }
 
 const struct bfz_case *bfz_source_next(struct bfz_source *source)
@@ -174,7 +228,7 @@ const struct bfz_case *bfz_source_next(struct bfz_source *source)
         const struct bfz_case *next = next_candidate(source);
         if (!next)
             source->progress = BFZ_SOURCE_EXHAUSTED;
-        else if (source->produced >= source->settings->limit)
+        else if (source->produced >= source->settings->limit || is_hopeless(source))
             source->progress = BFZ_SOURCE_AT_LIMIT;
         else if (is_searched(source, next->number) ? takes_searched(source, next) : takes_selected(source, next))
             return next;

@@ -1,31 +1,105 @@
 #include "campaign/worklist.h"
 
+enum { LONG_QUEUE = 1 << 16, FULL_QUEUE = 1 << 18 };
+
 void bfz_worklist_release(struct bfz_worklist *work)
 {
-    bfz_worklist_dismiss_all(work, &work->suspects);
-    bfz_worklist_dismiss_all(work, &work->guilty);
+    BFZ_EACH (struct bfz_suspect, suspect, work->suspects)
+        bfz_dialogue_release(&suspect->dialogue);
     bfz_buffer_release(&work->suspects);
-    bfz_buffer_release(&work->guilty);
     bfz_buffer_release(&work->retries);
     bfz_dialogues_release(&work->spares);
+    bfz_queue_release(&work->repeats);
+    bfz_queue_release(&work->silent);
+    bfz_queue_release(&work->resends);
+    bfz_queue_release(&work->postponed);
     bfz_history_release(&work->history);
-    bfz_history_release(&work->unwatched);
     bfz_case_table_release(&work->cases);
 }
 
-void bfz_worklist_note_sent(struct bfz_worklist *work, bfz_case_ref ref, int64_t sent_us)
+uint64_t bfz_worklist_note_sent(struct bfz_worklist *work, struct bfz_sent_case sent)
 {
-    if (!bfz_history_add(&work->history, (struct bfz_sent_case){ref, sent_us}))
+    uint64_t serial = bfz_history_next_serial(&work->history);
+    if (!bfz_history_add(&work->history, sent))
         bfz_fail_memory(work->error);
+    return serial;
 }
 
-void bfz_worklist_end_history(struct bfz_worklist *work, int64_t since_us)
+void bfz_worklist_give_up(struct bfz_worklist *work, struct bfz_ticket ticket, bool is_path_down)
 {
-    BFZ_EACH (const struct bfz_sent_case, sent, work->history.cases) {
-        if (sent->sent_us >= since_us && !bfz_history_add(&work->unwatched, *sent))
-            bfz_fail_memory(work->error);
+    struct bfz_case test_case;
+    bfz_case_table_recall(&work->cases, ticket.ref, &test_case);
+    bool is_untested = ticket.purpose == BFZ_FOR_DOUBT || ticket.standing != BFZ_RECORDED;
+    if (is_untested && (is_path_down || ticket.standing == BFZ_OUTDATED)) {
+        struct bfz_dialogue dialogue = {0};
+        bfz_case_log_add_not_run(work->log, &test_case, &dialogue, ticket.standing, BFZ_SHORT_PATH_DOWN);
+        bfz_dialogue_release(&dialogue);
+    } else if (ticket.standing == BFZ_RECORDED && test_case.edit_count > 0) {
+        bfz_shortfalls_owe(&work->log->shortfalls, &test_case,
+                           ticket.purpose == BFZ_FOR_REPLY ? BFZ_SHORT_HURRIED : BFZ_SHORT_UNWATCHED);
     }
-    bfz_history_clear(&work->history);
+}
+
+void bfz_worklist_give_up_all(struct bfz_worklist *work)
+{
+    /* A case is owed once, and for its weightiest reason. */
+    struct bfz_queue all = {0};
+    bool has_memory = true;
+    BFZ_EACH (struct bfz_ticket, ticket, work->retries)
+        has_memory = has_memory && bfz_queue_add(&all, *ticket);
+    while (bfz_queue_count(&work->repeats) > 0 && has_memory)
+        has_memory = bfz_queue_add(&all, bfz_queue_take(&work->repeats));
+    while (work->profile->loses_cases && bfz_queue_count(&work->silent) > 0 && has_memory)
+        has_memory = bfz_queue_add(&all, bfz_queue_take(&work->silent));
+    while (bfz_queue_count(&work->resends) > 0 && has_memory)
+        has_memory = bfz_queue_add(&all, bfz_queue_take(&work->resends));
+    work->retries.length = 0;
+    if (!has_memory || !bfz_queue_remove_twins(&all))
+        bfz_fail_memory(work->error);
+    while (bfz_queue_count(&all) > 0)
+        bfz_worklist_give_up(work, bfz_queue_take(&all), false);
+    bfz_queue_release(&all);
+}
+
+bool bfz_queue_is_long(const struct bfz_queue *queue)
+{
+    return bfz_queue_count(queue) >= LONG_QUEUE;
+}
+
+void bfz_worklist_enqueue(struct bfz_worklist *work, struct bfz_queue *queue, struct bfz_ticket ticket)
+{
+    if (bfz_queue_count(queue) < FULL_QUEUE) {
+        if (!bfz_queue_add(queue, ticket))
+            bfz_fail_memory(work->error);
+    } else if (queue != &work->silent) {
+        bfz_worklist_give_up(work, ticket, false);
+    }
+}
+
+void bfz_worklist_pass(struct bfz_worklist *work, struct bfz_ticket ticket, uint64_t serial,
+                       const struct bfz_case *test_case, struct bfz_dialogue *dialogue, enum bfz_follow_up follow_up)
+{
+    struct bfz_sent_case *sent = bfz_history_find(&work->history, serial);
+    bool is_answered_at_last =
+        ticket.purpose == BFZ_FOR_REPLY && ticket.standing == BFZ_RECORDED && sent && bfz_was_answered(sent);
+    bfz_case_log_add(work->log, test_case, dialogue, is_answered_at_last ? BFZ_OUTDATED : ticket.standing);
+    if (ticket.standing != BFZ_RECORDED && test_case->edit_count > 0 && work->paths->paths[test_case->path].is_flawed)
+        bfz_shortfalls_owe(&work->log->shortfalls, test_case, BFZ_SHORT_VALID_FAILS);
+    if (follow_up == BFZ_GIVE_UP)
+        bfz_case_log_add_not_run(work->log, test_case, dialogue, BFZ_RECORDED, BFZ_SHORT_TURNED_AWAY);
+    if (follow_up == BFZ_NO_FOLLOW_UP || follow_up == BFZ_GIVE_UP)
+        return;
+    if (sent && (follow_up == BFZ_SEND_AGAIN || work->profile->loses_cases))
+        sent->is_settled = true;
+    struct bfz_ticket repeat = {.ref = ticket.ref,
+                                .purpose = BFZ_FOR_REPLY,
+                                .standing = BFZ_RECORDED,
+                                .resends = ticket.resends,
+                                .repeats = ticket.repeats + 1,
+                                .silences = ticket.silences,
+                                .is_patient = work->has_connections,
+                                .is_isolated = work->has_connections && follow_up != BFZ_SEND_AGAIN};
+    bfz_worklist_enqueue(work, follow_up == BFZ_SEND_AGAIN ? &work->repeats : &work->silent, repeat);
 }
 
 /* Takes `size` bytes at `item` out of a list. */
@@ -36,42 +110,54 @@ static void remove_item(struct bfz_buffer *list, void *item, size_t size)
     list->length -= size;
 }
 
-static struct bfz_ticket *find_retry(const struct bfz_worklist *work, bfz_case_ref ref)
+/* Returns whether it was there as unrecorded. */
+static bool remove_retry(struct bfz_worklist *work, bfz_case_ref ref)
 {
-    for (size_t i = BFZ_LENGTH(struct bfz_ticket, work->retries); i-- > 0;) {
-        struct bfz_ticket *waiting = BFZ_AT(struct bfz_ticket, work->retries, i);
-        if (waiting->ref == ref)
-            return waiting;
+    BFZ_EACH (struct bfz_ticket, waiting, work->retries) {
+        if (waiting->ref != ref)
+            continue;
+        bool is_unrecorded = waiting->standing == BFZ_UNRECORDED;
+        remove_item(&work->retries, waiting, sizeof *waiting);
+        return is_unrecorded;
     }
-    return NULL;
+    return false;
 }
 
 void bfz_worklist_retry(struct bfz_worklist *work, struct bfz_ticket ticket)
 {
-    struct bfz_ticket earlier;
-    ticket.tries++;
-    if (bfz_worklist_take_retry(work, ticket.ref, &earlier)) {
-        ticket.tries = BFZ_MAX(ticket.tries, earlier.tries);
-        ticket.is_recorded = ticket.is_recorded && earlier.is_recorded;
+    if (ticket.tries < UINT8_MAX)
+        ticket.tries++;
+    if (ticket.is_patient) {
+        bfz_worklist_enqueue(work, &work->repeats, ticket);
+        return;
+    }
+    if (remove_retry(work, ticket.ref)) {
+        ticket.purpose = BFZ_FIRST_RUN;
+        ticket.standing = BFZ_UNRECORDED;
     }
     if (!bfz_buffer_append(&work->retries, &ticket, sizeof ticket))
         bfz_fail_memory(work->error);
 }
 
-const struct bfz_ticket *bfz_worklist_next_retry(const struct bfz_worklist *work)
+bool bfz_worklist_settle(struct bfz_worklist *work, bfz_case_ref ref)
 {
-    size_t count = BFZ_LENGTH(struct bfz_ticket, work->retries);
-    return count ? BFZ_AT(struct bfz_ticket, work->retries, count - 1) : NULL;
-}
-
-bool bfz_worklist_take_retry(struct bfz_worklist *work, bfz_case_ref ref, struct bfz_ticket *out)
-{
-    struct bfz_ticket *waiting = find_retry(work, ref);
-    if (!waiting)
-        return false;
-    *out = *waiting;
-    remove_item(&work->retries, waiting, sizeof *waiting);
-    return true;
+    size_t postponed = bfz_queue_count(&work->postponed);
+    bool is_unrecorded = remove_retry(work, ref);
+    for (struct bfz_suspect *suspect = bfz_worklist_suspect(work, ref); suspect;
+         suspect = bfz_worklist_suspect(work, ref)) {
+        if (suspect->ticket.standing == BFZ_UNRECORDED)
+            is_unrecorded = true;
+        bfz_worklist_dismiss(work, suspect);
+    }
+    bfz_queue_remove(&work->repeats, ref);
+    bfz_queue_remove(&work->silent, ref);
+    bfz_queue_remove(&work->resends, ref);
+    bfz_queue_remove(&work->postponed, ref);
+    BFZ_EACH (struct bfz_sent_case, sent, work->history.cases) {
+        if (sent->ref == ref)
+            sent->is_settled = true;
+    }
+    return is_unrecorded || bfz_queue_count(&work->postponed) < postponed;
 }
 
 static void keep_spare(struct bfz_worklist *work, struct bfz_dialogue *dialogue)
@@ -89,12 +175,11 @@ static struct bfz_dialogue take_spare(struct bfz_worklist *work)
     return *BFZ_AT(struct bfz_dialogue, work->spares, count - 1);
 }
 
-void bfz_worklist_hold(struct bfz_worklist *work, struct bfz_buffer *list, struct bfz_suspect suspect,
-                       struct bfz_dialogue *dialogue)
+void bfz_worklist_hold(struct bfz_worklist *work, struct bfz_suspect suspect, struct bfz_dialogue *dialogue)
 {
     suspect.dialogue = take_spare(work);
     bfz_dialogue_swap(&suspect.dialogue, dialogue);
-    if (!bfz_buffer_append(list, &suspect, sizeof suspect)) {
+    if (!bfz_buffer_append(&work->suspects, &suspect, sizeof suspect)) {
         bfz_dialogue_release(&suspect.dialogue);
         bfz_fail_memory(work->error);
     }
@@ -109,37 +194,28 @@ struct bfz_suspect *bfz_worklist_suspect(const struct bfz_worklist *work, bfz_ca
     return NULL;
 }
 
-void bfz_worklist_record(struct bfz_worklist *work, struct bfz_suspect *suspect)
-{
-    struct bfz_case test_case;
-    bfz_case_table_recall(&work->cases, suspect->ticket.ref, &test_case);
-    bfz_case_log_add(work->log, &test_case, &suspect->dialogue, suspect->ticket.is_recorded);
-}
-
 void bfz_worklist_acquit(struct bfz_worklist *work, bool (*is_cleared)(const struct bfz_suspect *, const void *),
                          const void *context)
 {
     size_t kept = 0;
     BFZ_EACH (struct bfz_suspect, suspect, work->suspects) {
-        if (is_cleared(suspect, context)) {
-            bfz_worklist_record(work, suspect);
-            keep_spare(work, &suspect->dialogue);
-        } else {
+        struct bfz_case test_case;
+        if (!is_cleared(suspect, context)) {
             *BFZ_AT(struct bfz_suspect, work->suspects, kept++) = *suspect;
+            continue;
         }
+        bfz_case_table_recall(&work->cases, suspect->ticket.ref, &test_case);
+        bfz_worklist_pass(work, suspect->ticket, suspect->serial, &test_case, &suspect->dialogue, suspect->follow_up);
+        keep_spare(work, &suspect->dialogue);
     }
     work->suspects.length = kept * sizeof(struct bfz_suspect);
 }
 
 void bfz_worklist_dismiss(struct bfz_worklist *work, struct bfz_suspect *suspect)
 {
+    struct bfz_sent_case *sent = bfz_history_find(&work->history, suspect->serial);
+    if (sent)
+        sent->is_settled = true;
     keep_spare(work, &suspect->dialogue);
     remove_item(&work->suspects, suspect, sizeof *suspect);
-}
-
-void bfz_worklist_dismiss_all(struct bfz_worklist *work, struct bfz_buffer *list)
-{
-    BFZ_EACH (struct bfz_suspect, suspect, *list)
-        keep_spare(work, &suspect->dialogue);
-    list->length = 0;
 }

@@ -2,66 +2,73 @@
 #ifndef BFZ_CAMPAIGN_WORKLIST_H
 #define BFZ_CAMPAIGN_WORKLIST_H
 
-#include "campaign/case_log.h"
-#include "exchange/task.h"
+#include "campaign/path_watch.h"
+#include "campaign/ticket.h"
+#include "campaign/verdict.h"
+#include "exchange/profile.h"
 #include "triage/history.h"
-
-/* A case on its way into the record. */
-struct bfz_ticket {
-    bfz_case_ref ref;
-    unsigned tries;   /* how often it has been sent back */
-    bool is_recorded; /* it is run again only to see whether it is guilty */
-    bool is_isolated; /* it runs by itself, with a probe after it */
-};
 
 /* A case that is over, but not recorded until the target is known to have lived through it. */
 struct bfz_suspect {
     struct bfz_ticket ticket;
-    uint64_t started, ended; /* on a clock that counts the starts of cases */
-    bool is_accused;         /* no later exchange clears it */
+    uint64_t serial; /* in the history */
+    uint64_t ended;  /* the serial of the next case to start */
+    bool is_accused; /* no later exchange clears it */
+    enum bfz_follow_up follow_up;
     struct bfz_exchange_result result;
     struct bfz_dialogue dialogue;
 };
 
-/* All zeros but for the first three members is empty. */
+/* All zeros but for the first six members is empty. */
 struct bfz_worklist {
     struct bfz_case_log *log;
     struct bfz_error *error;
+    const struct bfz_path_watch *paths;
     struct bfz_case_table cases;
-    struct bfz_history history;   /* since the target started */
-    struct bfz_history unwatched; /* a restart came too soon after these for a late fault to show */
-    struct bfz_buffer retries;    /* struct bfz_ticket, the next one last */
-    struct bfz_buffer suspects;   /* struct bfz_suspect */
-    struct bfz_buffer guilty;     /* struct bfz_suspect: their replies show a finding that is not listed yet */
-    struct bfz_buffer spares;     /* struct bfz_dialogue, for their memory */
+    const struct bfz_profile *profile;
+    bool has_connections; /* so that a case is repeated patiently */
+
+    struct bfz_history history; /* since the target started */
+    struct bfz_buffer suspects; /* struct bfz_suspect */
+    struct bfz_buffer spares;   /* struct bfz_dialogue, for their memory */
+
+    struct bfz_buffer retries;  /* struct bfz_ticket: these go out next, the last first */
+    struct bfz_queue repeats;   /* cases that got no reply */
+    struct bfz_queue silent;    /* that got none twice, which is enough unless the target loses cases */
+    struct bfz_queue resends;   /* that a restart has cut off; they go out in the last pass */
+    struct bfz_queue postponed; /* that may have killed a target which we cannot restart; they go out last of all */
 };
 
 void bfz_worklist_release(struct bfz_worklist *work);
 
-void bfz_worklist_note_sent(struct bfz_worklist *work, bfz_case_ref ref, int64_t sent_us);
-/* The target is gone. The cases that it got since `since_us` are kept as unwatched. */
-void bfz_worklist_end_history(struct bfz_worklist *work, int64_t since_us);
+/* Adds a case to the history, and returns its serial. */
+uint64_t bfz_worklist_note_sent(struct bfz_worklist *work, struct bfz_sent_case sent);
+/* Records a case that has passed, and queues what is to follow it. It takes the dialogue's contents. */
+void bfz_worklist_pass(struct bfz_worklist *work, struct bfz_ticket ticket, uint64_t serial,
+                       const struct bfz_case *test_case, struct bfz_dialogue *dialogue, enum bfz_follow_up follow_up);
 
-/* Has the case run again next. It waits only once, however often it is sent back. */
+/* Has a case run again: next, or in its turn if it is patient. */
 void bfz_worklist_retry(struct bfz_worklist *work, struct bfz_ticket ticket);
-/* The next to run again, or NULL. */
-const struct bfz_ticket *bfz_worklist_next_retry(const struct bfz_worklist *work);
-/* Takes a case out of those that wait to run again. False if it is not among them. */
-bool bfz_worklist_take_retry(struct bfz_worklist *work, bfz_case_ref ref, struct bfz_ticket *out);
+/* A queue that is full counts the case as owed instead. */
+void bfz_worklist_enqueue(struct bfz_worklist *work, struct bfz_queue *queue, struct bfz_ticket ticket);
+/* Whether a queue is so long that it should be worked off before new cases are taken. */
+bool bfz_queue_is_long(const struct bfz_queue *queue);
+/* The case will not be sent by this run. `is_path_down` is why, or else the run is over. */
+void bfz_worklist_give_up(struct bfz_worklist *work, struct bfz_ticket ticket, bool is_path_down);
+/* The same for every case that waits. */
+void bfz_worklist_give_up_all(struct bfz_worklist *work);
+/* A case is guilty, and so is taken out of every list. Returns whether one had it as unrecorded. */
+bool bfz_worklist_settle(struct bfz_worklist *work, bfz_case_ref ref);
 
-/* Adds a suspect to `list`, which is `suspects` or `guilty`, with the contents of `dialogue`. */
-void bfz_worklist_hold(struct bfz_worklist *work, struct bfz_buffer *list, struct bfz_suspect suspect,
-                       struct bfz_dialogue *dialogue);
+/* Adds a suspect, with the contents of `dialogue`. */
+void bfz_worklist_hold(struct bfz_worklist *work, struct bfz_suspect suspect, struct bfz_dialogue *dialogue);
 /* NULL if the case is no suspect. */
 struct bfz_suspect *bfz_worklist_suspect(const struct bfz_worklist *work, bfz_case_ref ref);
-/* Records a suspect as its dialogue has it. It stays in its list. */
-void bfz_worklist_record(struct bfz_worklist *work, struct bfz_suspect *suspect);
-/* Records the suspects for which `is_cleared` holds, which then are none. */
+/* Passes the suspects for which `is_cleared` holds, which then are none. */
 void bfz_worklist_acquit(struct bfz_worklist *work, bool (*is_cleared)(const struct bfz_suspect *, const void *),
                          const void *context);
-/* These forget suspects without recording them. */
+/* Forgets a suspect, whose ticket the caller has put elsewhere. */
 void bfz_worklist_dismiss(struct bfz_worklist *work, struct bfz_suspect *suspect);
-void bfz_worklist_dismiss_all(struct bfz_worklist *work, struct bfz_buffer *list);
 
 static inline size_t bfz_suspect_count(const struct bfz_worklist *work)
 {

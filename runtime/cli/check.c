@@ -7,6 +7,7 @@
 #include "core/cases/id.h"
 #include "harness/probe.h"
 #include "report/text.h"
+#include "supervisor/baseline.h"
 #include "supervisor/recovery.h"
 #include "supervisor/restart.h"
 
@@ -21,38 +22,70 @@ struct checker {
 /* Why a path does not work, or NULL. */
 static const char *problem_of(const struct bfz_exchange *exchange)
 {
-    const struct bfz_exchange_result *result = &exchange->result;
-    if (result->end == BFZ_EXCHANGE_REFUSED)
-        return "the target refused the connection";
-    if (result->forbidden || result->has_hook_finding)
+    if (exchange->result.forbidden || exchange->result.has_hook_finding)
         return "a valid message is already a finding";
-    if (result->unmet && result->answered)
-        return "the reply is not the one expected";
-    if (result->unmet)
-        return result->timed_out ? "the expected reply did not come in time"
-                                 : "the target hung up before the expected reply";
-    if (exchange->dialogue.outcome == BFZ_OUTCOME_ERROR || exchange->dialogue.outcome == BFZ_OUTCOME_BLOCKED)
-        return "see the note below";
-    if (result->timed_out)
-        return "no whole reply came in time; check the reply's policy, or write 'reply none;' if none is due";
-    if (exchange->dialogue.outcome != BFZ_OUTCOME_OK)
-        return exchange->dialogue.outcome == BFZ_OUTCOME_RESET
-                   ? "the target reset the connection"
-                   : "the target closed the connection before a whole reply";
-    return NULL;
+    return bfz_path_problem(exchange);
+}
+
+static bool has_expect(const struct bfz_reply *reply)
+{
+    for (uint32_t i = 0; i < reply->rule_count; i++) {
+        if (reply->rules[i].kind == BFZ_EXPECT)
+            return true;
+    }
+    return false;
+}
+
+/* Without an `expect` nothing else would tell that every case is refused just as this message is. */
+static void warn_of_errors(struct checker *checker, const struct bfz_exchange *valid)
+{
+    const struct bfz_request *requests = checker->harness.plan.protocol->requests;
+    const struct bfz_request *request = NULL;
+    size_t sent = 0;
+    BFZ_EACH (const struct bfz_message, message, valid->dialogue.messages) {
+        if (message->direction == BFZ_SENT)
+            request = &requests[BFZ_AT(const struct bfz_step, valid->steps.list, sent++)->request];
+        if (message->direction != BFZ_RECEIVED || !request || has_expect(request->reply))
+            continue;
+        if (bfz_reply_status(bfz_message_bytes(&valid->dialogue, message)) != BFZ_STATUS_PLAIN)
+            bfz_buffer_printf(&checker->text,
+                              "  ! warning: the reply to '%s' is an error, so its cases may all be refused alike; if "
+                              "it is the right reply, say so with 'expect'\n",
+                              request->nodes->name);
+    }
+}
+
+/* One lost datagram, or one client that is turned away, decides nothing. */
+static struct bfz_exchange *try_path(struct bfz_harness *harness, uint32_t path)
+{
+    enum { MOST_TRIES = 3, PAUSE_US = 50000 };
+    struct bfz_exchange *exchange = bfz_calibrate_closely(harness, path);
+    for (int tries = 1; tries < MOST_TRIES && bfz_harness_is_probed(harness) && bfz_harness_can_send(harness);
+         tries++) {
+        const struct bfz_exchange_result *result = &exchange->result;
+        bool is_missed =
+            result->timed_out ? !bfz_harness_has_connections(harness) : !result->heard && problem_of(exchange);
+        if (!is_missed)
+            break;
+        bfz_harness_watch(harness, bfz_now_us() + PAUSE_US);
+        exchange =
+            result->timed_out ? bfz_send_valid(harness, path, BFZ_WAIT_BRIEFLY) : bfz_calibrate_closely(harness, path);
+    }
+    return exchange;
 }
 
 static bool check_path(struct checker *checker, uint32_t path)
 {
     struct bfz_harness *harness = &checker->harness;
     struct bfz_buffer *text = &checker->text;
-    struct bfz_exchange *exchange = bfz_calibrate_closely(harness, path);
+    struct bfz_exchange *exchange = try_path(harness, path);
     const char *problem = problem_of(exchange);
     const char *step = bfz_steps_name(&exchange->steps);
     bfz_dialogue_copy(&checker->shown, &exchange->dialogue);
     bfz_secrets_hide_dialogue(&checker->invocation->secrets, &checker->shown);
     bool is_in_doubt = problem || bfz_target_is_faulted(&harness->target);
-    bool is_down = is_in_doubt && bfz_examine(harness, BFZ_QUICK, &checker->symptom);
+    bool is_down = is_in_doubt && bfz_examine(harness, &(struct bfz_inquiry){.depth = BFZ_QUICK, .expects_hang = true},
+                                              &checker->symptom);
     if (is_down)
         problem = checker->symptom.signature;
     bfz_path_write(harness->plan.protocol, path, text);
@@ -64,6 +97,8 @@ static bool check_path(struct checker *checker, uint32_t path)
     if (bfz_dialogue_failed(&checker->shown))
         text->failed = true;
     bfz_text_messages(text, &checker->shown, "  ", false);
+    if (!is_in_doubt)
+        warn_of_errors(checker, exchange);
     if (harness->client.profile.requests[harness->plan.protocol->paths[path].request].keep_open)
         bfz_buffer_add_text(text, "  ! closing the sending side changes this answer, so a run leaves it open; "
                                   "[keep_open] on the reply says so\n");

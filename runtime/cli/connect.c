@@ -69,20 +69,29 @@ bool bfz_choose_target(struct bfz_invocation *invocation, struct bfz_store *stor
            (settings->target_cmd || !bfz_settings_want_free_port(settings) || ask_for_command(invocation, store));
 }
 
-bool bfz_connect(struct bfz_invocation *invocation, struct bfz_harness *harness, bfz_notice_fn *notice, void *context)
+static bool allow_descriptors(struct bfz_settings *settings, struct bfz_error *error)
 {
     /* A case in flight has a socket, one for its probe, and for datagrams the last silent one. */
-    enum { EACH_JOB = 3, OWN_JOBS = 4, OTHERS = 29 };
-    const struct bfz_settings *settings = &invocation->options.settings;
+    enum { EACH_JOB = 3, OWN_JOBS = 4, OTHERS = 29, MOST_HELD = 512, EACH_HELD = 2 };
+    uint64_t needed = (settings->jobs + OWN_JOBS) * settings->instances * EACH_JOB + OTHERS;
+    if (!bfz_allow_descriptors(needed, error))
+        return false;
+    uint64_t allowed = bfz_allow_spare_descriptors(needed + settings->instances * MOST_HELD * EACH_HELD);
+    settings->most_held = (allowed - BFZ_MIN(allowed, needed)) / settings->instances / EACH_HELD;
+    return true;
+}
+
+bool bfz_connect(struct bfz_invocation *invocation, struct bfz_harness *harness, bfz_notice_fn *notice, void *context)
+{
+    struct bfz_settings *settings = &invocation->options.settings;
     /* Signals are the whole program's. */
     static _Atomic enum bfz_halt halt;
     struct bfz_harness_plan plan = {invocation->protocol, settings, notice, context, &halt};
     halt = BFZ_NO_HALT;
     bfz_program_outlive_readers();
     bfz_program_watch_children();
-    return bfz_allow_descriptors((settings->jobs + OWN_JOBS) * settings->instances * EACH_JOB + OTHERS,
-                                 &invocation->error) &&
-           bfz_harness_init(harness, &plan) && bfz_harness_catch_interrupts(harness) && bfz_bring_up(harness);
+    return allow_descriptors(settings, &invocation->error) && bfz_harness_init(harness, &plan) &&
+           bfz_harness_catch_interrupts(harness) && bfz_bring_up(harness);
 }
 
 int bfz_disconnect(struct bfz_invocation *invocation, struct bfz_harness *harness, int status)

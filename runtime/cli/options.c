@@ -105,7 +105,7 @@ const struct bfz_option_spec bfz_option_specs[] = {
      "how long the target, or a command, may take to start ({})", ANY_TIME(1), .usual = 60000,
      .keeping = BFZ_KEPT_SETTING},
     {"late", "TIME", BFZ_TIME, SETTING(late_ms), IN(RUN) | IN(REPLAY),
-     "how long after its case a crash is looked for ({})", ANY_TIME(0), .usual = 500, .keeping = BFZ_KEPT_SETTING},
+     "how long after its case a fault is waited for ({})", ANY_TIME(0), .usual = 500, .keeping = BFZ_KEPT_SETTING},
     {"retries", "N", BFZ_NUMBER, SETTING(retries), IN(RUN),
      "give a lost target up after this many more tries, a second or a restart apart", ANY_COUNT(0),
      .usual = BFZ_UNLIMITED, .keeping = BFZ_KEPT_SETTING},

@@ -90,7 +90,7 @@ static int conclude(struct runner *runner, enum bfz_run_state state)
     if (state == BFZ_EXHAUSTED)
         bfz_suggest_combinations(invocation, &runner->choice);
     bool written = bfz_write_exports(invocation, store, runner->files.path);
-    return !written || (status == BFZ_EXIT_CLEAN && state == BFZ_LOST) ? BFZ_EXIT_FAILED : status;
+    return written ? status : BFZ_EXIT_FAILED;
 }
 
 int bfz_command_run(struct bfz_invocation *invocation)

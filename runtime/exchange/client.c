@@ -43,8 +43,7 @@ bool bfz_client_init(struct bfz_client *client, const struct bfz_protocol *proto
     *client = (struct bfz_client){.protocol = protocol, .settings = settings, .loop = loop, .error = error};
     bfz_reader_init(&client->reader, &client->workspace);
     if (!bfz_workspace_init(&client->workspace, protocol->slot_count) ||
-        !bfz_variables_init(&client->variables, protocol) ||
-        !bfz_profile_init(&client->profile, protocol->request_count))
+        !bfz_variables_init(&client->variables, protocol) || !bfz_profile_init(&client->profile, protocol))
         return bfz_fail_memory(error);
     if (!bfz_client_resolve(client))
         return false;

@@ -41,7 +41,8 @@ static bool await(struct bfz_exchange *exchange, enum bfz_io result)
 static bool finish(struct bfz_exchange *exchange)
 {
     struct bfz_connection *connection = &exchange->connection;
-    bool is_unanswered_datagram = exchange->wants_probe && exchange->dialogue.outcome == BFZ_OUTCOME_TIMEOUT;
+    bool is_unanswered_datagram =
+        exchange->wants_probe && !exchange->is_wait_full && exchange->dialogue.outcome == BFZ_OUTCOME_TIMEOUT;
     bool ends_abruptly =
         exchange->result.timed_out || is_aborted(exchange) || exchange->steps.message.delivery.ending == BFZ_END_RESET;
     if (is_unanswered_datagram && bfz_connection_is_open(connection))
@@ -49,6 +50,8 @@ static bool finish(struct bfz_exchange *exchange)
     else if (has_own_peer(exchange) || !bfz_can_keep_link(&exchange->steps, connection))
         bfz_connection_close(connection, ends_abruptly);
     bfz_timer_cancel(connection->timer);
+    if (exchange->client->profile.cooldown_us)
+        exchange->client->closed_us = bfz_now_us();
     exchange->phase = BFZ_PHASE_IDLE;
     exchange->listener(exchange->context);
     return false;
@@ -92,8 +95,7 @@ static bool lose_link(struct bfz_exchange *exchange, enum bfz_io cause)
     struct bfz_steps *steps = &exchange->steps;
     const struct bfz_link *link = &exchange->connection.link;
     bool is_refused = cause == BFZ_IO_REFUSED;
-    bool has_heard = steps->inbox.length || bfz_dialogue_find(&exchange->dialogue, BFZ_RECEIVED, 0);
-    if (!has_heard && !is_aborted(exchange)) {
+    if (!result->heard && !is_aborted(exchange)) {
         bool was_stale = exchange->is_link_reused && !bfz_transport_is_connectionless(transport_of(exchange));
         bool is_early = is_refused && bfz_now_us() - exchange->started_us < refusal_grace_us(exchange);
         if (was_stale || is_early)
@@ -105,9 +107,11 @@ static bool lose_link(struct bfz_exchange *exchange, enum bfz_io cause)
                  bfz_link_problem(link));
     if (is_refused)
         result->end = BFZ_EXCHANGE_REFUSED;
-    if (is_refused && !has_heard)
+    if (is_refused && !result->heard)
         result->reached = false;
     result->answered = false;
+    if (result->delivered && bfz_steps_reply(steps)->policy != BFZ_REPLY_NONE)
+        result->unanswered = true;
     if (is_refused || link->problem)
         bfz_dialogue_note(&exchange->dialogue, "%s", bfz_link_problem(link));
     enum bfz_outcome outcome = cause == BFZ_IO_CLOSED ? BFZ_OUTCOME_CLOSED : BFZ_OUTCOME_RESET;
@@ -203,13 +207,15 @@ static void set_reply_deadline(struct bfz_exchange *exchange)
 {
     struct bfz_connection *connection = &exchange->connection;
     struct bfz_reply_wait wait = bfz_plan_reply_wait(&exchange->steps, connection);
-    exchange->sent_us = bfz_now_us();
     exchange->probe_at_us = wait.way == BFZ_AWAIT_PROBE ? exchange->sent_us + wait.after_us : BFZ_NEVER;
     exchange->wants_probe = false;
     connection->has_deadline = true;
     connection->deadline_us = exchange->sent_us + connection->link.backlog_us + wait.most_us;
-    if (wait.way == BFZ_AWAIT_REST && exchange->steps.inbox.length == 0 && falls_silent(exchange, wait.after_us))
+    exchange->is_wait_full = wait.is_full;
+    if (wait.way == BFZ_AWAIT_REST && exchange->steps.inbox.length == 0 && falls_silent(exchange, wait.after_us)) {
         connection->deadline_us = exchange->sent_us;
+        exchange->is_wait_full = true;
+    }
 }
 
 /* A refusal is the only answer that a datagram without a reply can get. */
@@ -283,12 +289,17 @@ static bool receive(struct bfz_exchange *exchange)
         exchange->result.reached = true;
 
     bool has_bytes = steps->inbox.length > 0;
+    if (has_bytes || result == BFZ_IO_DONE)
+        exchange->result.heard = true;
     bool is_closed = result == BFZ_IO_CLOSED || (result == BFZ_IO_RESET && has_bytes);
     /* A kept link that ends with nothing had been closed before this case. */
     bool may_be_whole = result == BFZ_IO_DONE || (is_closed && (has_bytes || !exchange->is_link_reused));
     size_t length;
-    if (may_be_whole && bfz_steps_frame(steps, is_closed, transport->is_datagram && !is_closed, &length))
+    if (may_be_whole && bfz_steps_frame(steps, is_closed, transport->is_datagram && !is_closed, &length)) {
+        if (is_closed && !has_bytes && exchange->result.delivered)
+            exchange->result.unanswered = true;
         return take_reply(exchange, length, BFZ_OUTCOME_OK);
+    }
     if (result != BFZ_IO_DONE)
         return lose_link(exchange, result);
     if (steps->inbox.length >= limit)
@@ -339,6 +350,9 @@ static bool send_message(struct bfz_exchange *exchange)
         return fail_to_send(exchange, result);
 
     exchange->result.reached = true;
+    exchange->sent_us = bfz_now_us();
+    if (!bfz_steps_is_in_place(&exchange->steps) || bfz_steps_is_last(&exchange->steps))
+        exchange->result.delivered = true;
     exchange->sent_bytes += sent;
     if (exchange->sent_bytes < end)
         return true;
@@ -348,6 +362,7 @@ static bool send_message(struct bfz_exchange *exchange)
         bfz_connection_set_timer(&exchange->connection, SPLIT_PAUSE_US);
         return false;
     }
+    exchange->client->messages_sent++;
     exchange->result.sent_last = bfz_steps_is_last(&exchange->steps);
     if (message->delivery.ending != BFZ_END_READ)
         return finish(exchange);
@@ -376,6 +391,13 @@ static void review_kept_link(struct bfz_exchange *exchange)
 static bool start(struct bfz_exchange *exchange)
 {
     struct bfz_connection *connection = &exchange->connection;
+    const struct bfz_client *client = exchange->client;
+    int64_t cooling_us =
+        client->profile.cooldown_us ? client->closed_us + client->profile.cooldown_us - bfz_now_us() : 0;
+    if (cooling_us > 0) {
+        bfz_connection_set_timer(connection, cooling_us);
+        return false;
+    }
     if (bfz_connection_is_open(connection))
         review_kept_link(exchange);
     exchange->is_link_reused = bfz_connection_is_open(connection);
@@ -410,8 +432,10 @@ static bool open_link(struct bfz_exchange *exchange)
     enum bfz_io result = link->transport->open(link);
     if (must_wait(result))
         return await_opening(exchange, result);
-    if (result == BFZ_IO_DONE)
+    if (result == BFZ_IO_DONE) {
+        exchange->sent_us = bfz_now_us();
         return begin_reply(exchange);
+    }
     if (result != BFZ_IO_BUSY)
         return lose_link(exchange, result);
     /* Our own want of ports is no fault of a target that has answered before. */
@@ -472,6 +496,7 @@ static void give_up(struct bfz_exchange *exchange)
     bool is_in_handshake = link->state && link->has_peer && exchange->phase != BFZ_PHASE_SENDING;
     exchange->result.timed_out = true;
     exchange->result.answered = false;
+    exchange->result.unanswered = exchange->result.delivered;
     if (is_in_handshake && !is_aborted(exchange)) {
         link->problem = "the TLS handshake timed out";
         bfz_dialogue_note(&exchange->dialogue, "%s", link->problem);
@@ -490,6 +515,8 @@ static void time_out(struct bfz_exchange *exchange)
     bool goes_on = receive(exchange);
     if (!goes_on && exchange->phase == BFZ_PHASE_RECEIVING) {
         exchange->result.timed_out = true;
+        if (!exchange->is_wait_full)
+            exchange->result.was_hurried = true;
         goes_on = take_reply(exchange, exchange->steps.inbox.length, BFZ_OUTCOME_TIMEOUT);
     }
     if (goes_on)
@@ -548,16 +575,23 @@ void bfz_exchange_start(struct bfz_exchange *exchange, enum bfz_peer peer)
 
 void bfz_exchange_conclude(struct bfz_exchange *exchange)
 {
+    exchange->dialogue.duration_us = (uint32_t)BFZ_MIN(bfz_now_us() - exchange->started_us, (int64_t)UINT32_MAX);
     bfz_steps_end(&exchange->steps);
 }
 
-void bfz_exchange_expect_silence(struct bfz_exchange *exchange)
+void bfz_exchange_note_probe_passed(struct bfz_exchange *exchange)
 {
     enum { NOTICEABLE_US = 1000 };
     struct bfz_connection *connection = &exchange->connection;
     const struct bfz_step *step = bfz_steps_present(&exchange->steps);
     if (exchange->phase != BFZ_PHASE_RECEIVING || !step)
         return;
+    if (exchange->is_wait_full) {
+        exchange->wants_probe = false;
+        exchange->probe_at_us = bfz_now_us() + BFZ_BETWEEN_PROBES_US;
+        bfz_connection_set_timer(connection, BFZ_MIN(connection->deadline_us, exchange->probe_at_us) - bfz_now_us());
+        return;
+    }
     /* A request that takes longer than the probe may be answered after it. */
     int64_t usual_us = exchange->sent_us + 2 * exchange->client->profile.requests[step->request].mean_us;
     connection->deadline_us = BFZ_MIN(usual_us, connection->deadline_us);
@@ -565,6 +599,18 @@ void bfz_exchange_expect_silence(struct bfz_exchange *exchange)
     if (left_us > NOTICEABLE_US)
         bfz_connection_set_timer(connection, left_us);
     else
+        time_out(exchange);
+}
+
+bool bfz_exchange_has_waited(const struct bfz_exchange *exchange)
+{
+    enum { ARRIVAL_US = 1000 };
+    return bfz_exchange_awaits_reply(exchange) && bfz_now_us() - exchange->sent_us >= ARRIVAL_US;
+}
+
+void bfz_exchange_note_rest(struct bfz_exchange *exchange)
+{
+    if (bfz_exchange_awaits_reply(exchange))
         time_out(exchange);
 }
 

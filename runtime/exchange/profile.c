@@ -4,15 +4,17 @@
 
 enum { FIRST_WAIT_US = 250000, LEAST_WAIT_US = 10000, MARGIN = 4, EAGER_CASES = 256, LEAST_PROBE_DELAY_US = 1000 };
 
-bool bfz_profile_init(struct bfz_profile *profile, uint32_t request_count)
+bool bfz_profile_init(struct bfz_profile *profile, const struct bfz_protocol *protocol)
 {
-    *profile = (struct bfz_profile){.requests = calloc(request_count, sizeof *profile->requests),
+    *profile = (struct bfz_profile){.baselines = calloc(protocol->path_count, sizeof *profile->baselines),
+                                    .requests = calloc(protocol->request_count, sizeof *profile->requests),
                                     .least_wait_us = FIRST_WAIT_US};
-    return profile->requests != NULL;
+    return profile->baselines && profile->requests;
 }
 
 void bfz_profile_release(struct bfz_profile *profile)
 {
+    free(profile->baselines);
     free(profile->requests);
 }
 
@@ -21,7 +23,8 @@ void bfz_profile_note_reply(struct bfz_profile *profile, uint32_t request, int64
     struct bfz_request_profile *own = &profile->requests[request];
     own->peak_us = BFZ_MAX(latency_us, own->peak_us - own->peak_us / 256);
     own->mean_us = own->mean_us ? (own->mean_us * 15 + latency_us) / 16 : latency_us;
-    own->is_calibrated = true;
+    own->is_answered = true;
+    profile->slowest_us = BFZ_MAX(profile->slowest_us, latency_us);
     if (profile->eager_probes > 0)
         profile->eager_probes--;
 }

@@ -23,6 +23,7 @@ struct bfz_settings {
     uint64_t jobs, instances, limit, duration_ms;
     uint64_t retries, retry_timeout_ms, restart_interval;
     uint64_t threshold_element, threshold_request;
+    uint64_t most_held; /* connections of one instance that may wait out the timeout beside other cases */
     bool stop_on_finding;
     enum bfz_feedback_kind { BFZ_NO_FEEDBACK, BFZ_BY_REPLIES, BFZ_BY_COVERAGE } feedback;
     uint64_t seed;

@@ -30,7 +30,8 @@ static bool can_see_rest(const struct bfz_steps *steps, const struct bfz_link *l
 
 static bool can_probe_behind(const struct bfz_steps *steps, const struct bfz_connection *connection)
 {
-    return steps->task->may_probe_behind && !steps->client->profile.reorders &&
+    enum bfz_probing probing = steps->task->probing;
+    return (probing == BFZ_PROBE_FOR_SILENCE || probing == BFZ_PROBE_FOR_OUTAGE) && !steps->client->profile.reorders &&
            !bfz_connection_transport(connection)->carrier;
 }
 
@@ -43,22 +44,29 @@ struct bfz_reply_wait bfz_plan_reply_wait(const struct bfz_steps *steps, const s
     const struct bfz_step *step = bfz_steps_present(steps);
     uint32_t request = step ? step->request : client->protocol->paths[client->protocol->probe].request;
     struct bfz_reply_wait wait = {reply->timeout_ms ? (int64_t)reply->timeout_ms * 1000 : bfz_client_timeout_us(client),
-                                  BFZ_AWAIT_PLAINLY, 0};
-    if (steps->task->most_wait_us)
+                                  BFZ_AWAIT_PLAINLY, 0, true};
+    int64_t full_us = wait.most_us;
+    if (steps->task->most_wait_us && (steps->task->is_probe || steps->result->delivered))
         wait.most_us = BFZ_MIN(wait.most_us, steps->task->most_wait_us);
     if (steps->task->patience == BFZ_WAIT_BRIEFLY)
         wait.most_us = BFZ_MIN(wait.most_us, BRIEF_MARGIN * bfz_profile_wait_us(profile, request));
-    if (!is_wait_fitted(steps))
-        return wait;
+    bool is_fitted = is_wait_fitted(steps);
+    if (is_fitted)
+        wait.most_us = BFZ_MIN(wait.most_us, bfz_profile_wait_us(profile, request));
 
-    wait.most_us = BFZ_MIN(wait.most_us, bfz_profile_wait_us(profile, request));
-    if (can_see_rest(steps, &connection->link)) {
+    if (steps->task->probing == BFZ_PROBE_FOR_ROOM && steps->result->delivered) {
+        wait.way = BFZ_AWAIT_PROBE;
+    } else if (is_fitted && can_see_rest(steps, &connection->link)) {
         wait.way = BFZ_AWAIT_REST;
         wait.after_us = profile->requests[request].mean_us;
-    } else if (can_probe_behind(steps, connection)) {
+    } else if (is_fitted && can_probe_behind(steps, connection)) {
         wait.way = BFZ_AWAIT_PROBE;
         wait.after_us = bfz_profile_probe_delay_us(profile, request);
+    } else if (!is_fitted && steps->task->probing == BFZ_PROBE_FOR_OUTAGE) {
+        wait.way = BFZ_AWAIT_PROBE;
+        wait.after_us = BFZ_MIN(bfz_profile_wait_us(profile, request), BFZ_BETWEEN_PROBES_US);
     }
+    wait.is_full = wait.most_us == full_us && !(is_fitted && wait.way == BFZ_AWAIT_PROBE);
     return wait;
 }
 

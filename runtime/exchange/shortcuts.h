@@ -6,15 +6,19 @@
 #include "exchange/connection.h"
 #include "exchange/steps.h"
 
+/* While a reply to a datagram is awaited in full. */
+enum { BFZ_BETWEEN_PROBES_US = 200000 };
+
 /* How the reply to the message just sent is awaited. */
 struct bfz_reply_wait {
     int64_t most_us;
     enum {
         BFZ_AWAIT_PLAINLY,
         BFZ_AWAIT_REST,  /* unless the target comes to rest, which is looked at after `after_us` */
-        BFZ_AWAIT_PROBE, /* unless a probe is answered, which goes out after `after_us` */
+        BFZ_AWAIT_PROBE, /* with a probe behind it, which goes out after `after_us` */
     } way;
     int64_t after_us;
+    bool is_full; /* nothing cuts it short of the timeout */
 };
 
 struct bfz_reply_wait bfz_plan_reply_wait(const struct bfz_steps *steps, const struct bfz_connection *connection);

@@ -105,6 +105,21 @@ static size_t count_steps(struct bfz_steps *steps)
     return BFZ_MIN(count, recorded_count);
 }
 
+/* A case has its own number, and a probe one that is new. For a target that drops old ones, all are new. */
+static uint64_t take_number(struct bfz_steps *steps)
+{
+    struct bfz_client *client = steps->client;
+    uint64_t number = steps->dialogue->number;
+    if (steps->task->repeats_number)
+        return client->next_number - 1;
+    if (steps->task->is_probe || client->profile.rejects_replays)
+        number = client->next_number;
+    if (client->profile.rejects_replays)
+        steps->dialogue->used_peer = true;
+    client->next_number = BFZ_MAX(client->next_number, number + 1);
+    return number;
+}
+
 bool bfz_steps_begin(struct bfz_steps *steps)
 {
     const struct bfz_task *task = steps->task;
@@ -118,12 +133,12 @@ bool bfz_steps_begin(struct bfz_steps *steps)
     steps->inbox.length = 0;
     steps->sent_values.length = 0;
     steps->timeouts = 0;
-    bfz_variables_start_case(&steps->variables, &steps->client->variables, dialogue->number);
+    bfz_variables_start_case(&steps->variables, &steps->client->variables, take_number(steps));
     if (steps->count == 0) {
         steps->result->end = BFZ_EXCHANGE_SKIPPED;
         return false;
     }
-    return task->is_probe || run_hook(steps, steps->client->protocol->hooks.before_case, NULL);
+    return run_hook(steps, steps->client->protocol->hooks.before_case, NULL);
 }
 
 static enum bfz_render_status render(struct bfz_steps *steps, struct bfz_buffer *out, struct bfz_delivery *delivery)
@@ -167,7 +182,7 @@ static void replace_message(struct bfz_steps *steps, struct bfz_bytes bytes, str
 bool bfz_steps_skip(struct bfz_steps *steps, const char *which, const char *why)
 {
     bfz_dialogue_note(steps->dialogue, "%s message is not sent: %s", which, why);
-    if (steps->message.is_mutated)
+    if (steps->message.is_mutated || (!bfz_steps_is_in_place(steps) && !steps->result->delivered))
         steps->result->end = BFZ_EXCHANGE_SKIPPED;
     steps->dialogue->outcome = BFZ_OUTCOME_BLOCKED;
     return false;
@@ -268,7 +283,11 @@ bool bfz_steps_take_reply(struct bfz_steps *steps, size_t length, enum bfz_outco
     if (has_reply)
         bfz_dialogue_add(dialogue, (struct bfz_message){.direction = BFZ_RECEIVED}, bytes);
     struct bfz_rule_results rules =
-        bfz_reader_apply_rules(bind_reader(steps), bfz_steps_reply(steps), bytes, is_in_place, &steps->variables);
+        bfz_reader_apply_rules(bind_reader(steps), bfz_steps_reply(steps), bytes, &steps->variables);
+    result->status = bfz_reply_status(bytes);
+    result->is_unexpected = rules.unmet != NULL;
+    if (result->delivered && !result->answered)
+        result->unanswered = true;
     inbox->length -= length;
     if (inbox->length)
         memmove(inbox->data, inbox->data + length, inbox->length);
@@ -280,6 +299,8 @@ bool bfz_steps_take_reply(struct bfz_steps *steps, size_t length, enum bfz_outco
         result->forbidden_in = bfz_steps_name(steps);
         bfz_dialogue_note(dialogue, "this reply is forbidden: %s", rules.forbidden->text);
     }
+    if (rules.unmet && is_in_place && !result->delivered)
+        result->is_way_in_unexpected = true;
     if (rules.unmet && is_in_place && !steps->task->recorded) {
         block(steps, rules.unmet, length);
         return false;
@@ -293,7 +314,7 @@ bool bfz_steps_take_reply(struct bfz_steps *steps, size_t length, enum bfz_outco
 void bfz_steps_end(struct bfz_steps *steps)
 {
     struct bfz_client *client = steps->client;
-    if (!steps->task->is_probe && steps->result->end != BFZ_EXCHANGE_SKIPPED && steps->result->reached)
+    if (steps->result->end != BFZ_EXCHANGE_SKIPPED && steps->result->reached)
         run_hook(steps, client->protocol->hooks.after_case, NULL);
     bool own_failed = steps->list.failed || steps->inbox.failed || steps->variables.arena.failed;
     bool reader_failed = client->workspace.failed || client->reader.found.failed || client->reader.scope.scratch.failed;

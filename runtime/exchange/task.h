@@ -2,6 +2,7 @@
 #ifndef BFZ_EXCHANGE_TASK_H
 #define BFZ_EXCHANGE_TASK_H
 
+#include "core/reply/status.h"
 #include "record/dialogue.h"
 
 enum bfz_patience {
@@ -28,11 +29,17 @@ struct bfz_rest_check {
 struct bfz_task {
     const struct bfz_case *test_case;    /* NULL if only `recorded` is known */
     const struct bfz_dialogue *recorded; /* if not NULL, its messages go out in place of rendered ones */
-    bool is_probe;                       /* on a connection of its own, without the hooks of a case */
+    bool is_probe;                       /* a valid exchange of our own, on a connection of its own */
     bool keep_open;
-    bool may_probe_behind;
+    enum bfz_probing {
+        BFZ_NO_PROBE_BEHIND,
+        BFZ_PROBE_FOR_SILENCE, /* behind a datagram, so that its silence need not be waited out */
+        BFZ_PROBE_FOR_OUTAGE, /* that, and now and then during a full wait, in which a device could die and come back */
+        BFZ_PROBE_FOR_ROOM,   /* behind a case that keeps its connection, to see if others are served meanwhile */
+    } probing;
+    bool repeats_number; /* $case is what the last exchange had */
     enum bfz_patience patience;
-    int64_t most_wait_us; /* for any reply; 0 for no limit of its own */
+    int64_t most_wait_us; /* for a probe's replies, and for those that a case need not get; 0 for no limit */
     struct bfz_rest_check rest;
 };
 
@@ -47,14 +54,39 @@ enum bfz_exchange_end {
 struct bfz_exchange_result {
     enum bfz_exchange_end end;
     bool reached;   /* the target took a message or sent one */
-    bool answered;  /* the last reply that was awaited came whole */
-    bool timed_out; /* some wait did */
+    bool delivered; /* what makes the case differ from the valid exchange has gone out */
     bool sent_last;
-    int64_t waited_out_us; /* in waits that only their deadline ended */
+    bool heard;                /* anything has come */
+    bool answered;             /* the last reply that was awaited came whole */
+    bool unanswered;           /* a reply to what was delivered did not come, or was only the end of the connection */
+    bool timed_out;            /* some wait did */
+    bool was_hurried;          /* some wait ended before the timeout, with the target not known to be at rest */
+    bool is_unexpected;        /* the last reply fails an `expect`, whether or not that counts for it */
+    bool is_way_in_unexpected; /* one before the delivery does; a recorded dialogue goes on all the same */
+    enum bfz_reply_status status; /* of that reply */
+    int64_t waited_out_us;        /* in waits that only their deadline ended */
     const struct bfz_rule *unmet, *forbidden;
     const char *forbidden_in; /* the name of a request, or "the greeting" */
     bool has_hook_finding;
     size_t hook_note; /* the index in the dialogue of the note with that finding's signature */
 };
+
+/* How far a dialogue got, from worst to best. */
+enum bfz_reception {
+    BFZ_UNDELIVERED,
+    BFZ_UNANSWERED,
+    BFZ_UNEXPECTED, /* the last reply fails an `expect`, or tells of a server that is failing or busy */
+    BFZ_ACCEPTED,
+};
+
+static inline enum bfz_reception bfz_reception_of(const struct bfz_exchange_result *result)
+{
+    if (!result->delivered)
+        return BFZ_UNDELIVERED;
+    if (result->unanswered)
+        return BFZ_UNANSWERED;
+    bool is_unwell = result->status == BFZ_STATUS_FAILURE || result->status == BFZ_STATUS_BUSY;
+    return result->is_unexpected || is_unwell ? BFZ_UNEXPECTED : BFZ_ACCEPTED;
+}
 
 #endif

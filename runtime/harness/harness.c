@@ -3,6 +3,7 @@
 #include "record/secrets.h"
 
 #include "core/basics/text.h"
+#include "core/cases/id.h"
 #include "platform/command.h"
 #include "target/kinds.h"
 
@@ -43,6 +44,7 @@ void bfz_harness_release(struct bfz_harness *harness)
     bfz_client_release(&harness->client);
     bfz_waiter_release(&harness->waiter);
     bfz_dialogue_release(&harness->probe_dialogue);
+    bfz_dialogue_release(&harness->broken_dialogue);
     bfz_buffer_release(&harness->command);
 }
 
@@ -92,20 +94,51 @@ void bfz_harness_show_output(struct bfz_harness *harness, const char *heading, c
     bfz_buffer_release(&text);
 }
 
-struct bfz_exchange *bfz_harness_run(struct bfz_harness *harness, const struct bfz_task *task, enum bfz_depth depth)
+void bfz_harness_keep_valid(const struct bfz_harness *harness, struct bfz_dialogue *out)
 {
-    struct bfz_job *job = harness->job;
+    const struct bfz_exchange *valid = &harness->job->exchange;
+    bfz_dialogue_copy(out, &valid->dialogue);
+    out->is_probe = true;
+    bfz_id_write(harness->plan.protocol, &valid->test_case, &out->id);
+}
+
+bool bfz_harness_has_settled(struct bfz_harness *harness)
+{
+    return bfz_target_has_settled(&harness->target, bfz_client_timeout_us(&harness->client));
+}
+
+void bfz_harness_start(struct bfz_harness *harness, struct bfz_job *job, const struct bfz_task *task,
+                       enum bfz_depth depth)
+{
     if (!task->is_probe) {
         bfz_pause_until(&harness->waiter, harness->throttle.next_start_us);
         bfz_throttle_note_start(&harness->throttle);
     }
     bfz_job_start(job, task, depth);
-    while (!bfz_job_is_done(job) && bfz_harness_can_send(harness))
-        bfz_wait_for_event(&harness->waiter, BFZ_NEVER);
-    bfz_job_abort(job);
+}
+
+void bfz_harness_await(struct bfz_harness *harness, struct bfz_job *job, enum bfz_milestone milestone)
+{
+    int64_t since_us = bfz_now_us();
+    const struct bfz_task *task = &job->exchange.task;
+    bool is_patient = !task->is_probe && task->patience == BFZ_WAIT_FULL;
+    while (!bfz_job_is_done(job) && bfz_harness_can_send(harness)) {
+        if (milestone == BFZ_WHEN_DELIVERED && bfz_exchange_awaits_reply(&job->exchange))
+            break;
+        bfz_wait_for_event(&harness->waiter, is_patient ? bfz_back_off_us(since_us) : BFZ_NEVER);
+        if (is_patient && bfz_exchange_has_waited(&job->exchange) && bfz_harness_has_settled(harness))
+            bfz_exchange_note_rest(&job->exchange);
+    }
     if (!task->is_probe)
         bfz_throttle_note_end(&harness->throttle);
-    return &job->exchange;
+}
+
+struct bfz_exchange *bfz_harness_run(struct bfz_harness *harness, const struct bfz_task *task, enum bfz_depth depth)
+{
+    bfz_harness_start(harness, harness->job, task, depth);
+    bfz_harness_await(harness, harness->job, BFZ_WHEN_DONE);
+    bfz_job_abort(harness->job);
+    return &harness->job->exchange;
 }
 
 static bool has_command_ended(void *command)

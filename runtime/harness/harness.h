@@ -7,6 +7,8 @@
 #include "harness/throttle.h"
 #include "harness/waiter.h"
 
+enum bfz_milestone { BFZ_WHEN_DONE, BFZ_WHEN_DELIVERED };
+
 /* A message for the user, without a line end. */
 typedef void bfz_notice_fn(void *context, const char *text);
 
@@ -28,8 +30,10 @@ struct bfz_harness {
     struct bfz_buffer command;    /* --target-cmd, with {port} filled in */
     struct bfz_coverage coverage; /* open only with --feedback coverage */
     struct bfz_throttle throttle;
-    struct bfz_job *job;                /* for doing one thing at a time */
-    struct bfz_dialogue probe_dialogue; /* from when the target last came up */
+    uint64_t messages_at_start;          /* the client's count, when the target last came up */
+    struct bfz_job *job;                 /* for doing one thing at a time */
+    struct bfz_dialogue probe_dialogue;  /* from when the target last came up */
+    struct bfz_dialogue broken_dialogue; /* of the path that was last found broken */
 };
 
 /* On failure, as from every function on a harness, the cause is in its error. It must not move. Release it either
@@ -47,10 +51,20 @@ void bfz_harness_notice(struct bfz_harness *harness, const char *format, ...) BF
 /* Tells the user the end of what a program printed. */
 void bfz_harness_show_output(struct bfz_harness *harness, const char *heading, const struct bfz_buffer *output);
 
-/* Runs a task on the harness's own job to its end, or until the target faults or the thread must stop. */
+/* Starts a job as soon as the throttle allows. */
+void bfz_harness_start(struct bfz_harness *harness, struct bfz_job *job, const struct bfz_task *task,
+                       enum bfz_depth depth);
+/* Waits until it is done, or only until it has delivered its case; or until the target faults or the thread must stop.
+ */
+void bfz_harness_await(struct bfz_harness *harness, struct bfz_job *job, enum bfz_milestone milestone);
+/* Both, on the harness's own job, which is aborted if it does not end. */
 struct bfz_exchange *bfz_harness_run(struct bfz_harness *harness, const struct bfz_task *task, enum bfz_depth depth);
 /* Runs a command of the user's, adds the start of its output, and returns whether it ended well. */
 bool bfz_harness_run_command(struct bfz_harness *harness, const char *command, struct bfz_buffer *output);
+/* Copies the dialogue of the valid exchange that it has just run, for the end of a reproducer. */
+void bfz_harness_keep_valid(const struct bfz_harness *harness, struct bfz_dialogue *out);
+/* Whether the target has worked since this last held, and now has nothing to do within the timeout. */
+bool bfz_harness_has_settled(struct bfz_harness *harness);
 /* Waits until `until_us`, or until the target faults. */
 void bfz_harness_watch(struct bfz_harness *harness, int64_t until_us);
 /* Ends a target that we started, once a sanitizer has finished any report that it has begun. */
@@ -76,6 +90,12 @@ static inline bool bfz_harness_can_send(struct bfz_harness *harness)
 static inline bool bfz_harness_is_probed(const struct bfz_harness *harness)
 {
     return bfz_client_role(&harness->client) == BFZ_CONNECTS && !bfz_target_is_per_case(&harness->target);
+}
+
+/* Whether the target can tell that we have stopped waiting for a reply, and may then drop its work. */
+static inline bool bfz_harness_has_connections(const struct bfz_harness *harness)
+{
+    return !bfz_endpoint_is_lossy(&harness->client.endpoint);
 }
 
 /* Whether only one case can be in flight. */

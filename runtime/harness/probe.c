@@ -37,26 +37,49 @@ static struct bfz_exchange *run_valid(struct bfz_harness *harness, uint32_t path
     return bfz_harness_run(harness, &task, bfz_target_is_up(&harness->target) ? BFZ_THOROUGH : BFZ_QUICK);
 }
 
+bool bfz_path_works(const struct bfz_exchange *valid)
+{
+    return valid->result.end == BFZ_EXCHANGE_PLAYED_OUT &&
+           bfz_reception_of(&valid->result) >= valid->client->profile.baselines[valid->test_case.path];
+}
+
+struct bfz_exchange *bfz_send_valid(struct bfz_harness *harness, uint32_t path, enum bfz_patience patience)
+{
+    return run_valid(harness, path, patience, AS_USUAL);
+}
+
 struct bfz_exchange *bfz_probe(struct bfz_harness *harness, enum bfz_patience patience)
 {
     return run_valid(harness, harness->plan.protocol->probe, patience, AS_USUAL);
 }
 
-void bfz_probe_until_answered(struct bfz_harness *harness)
+int64_t bfz_datagram_wait_us(const struct bfz_harness *harness)
+{
+    enum { LEAST_US = 50000, MARGIN = 4 };
+    const struct bfz_protocol *protocol = harness->plan.protocol;
+    const struct bfz_request_profile *requests = harness->client.profile.requests;
+    int64_t mean_us = 0;
+    for (uint32_t i = 0; i < protocol->request_count; i++)
+        mean_us = BFZ_MAX(mean_us, requests[i].mean_us);
+    return LEAST_US + MARGIN * mean_us;
+}
+
+bool bfz_probe_until_answered(struct bfz_harness *harness)
 {
     enum { FIRST_WAIT_US = 20000, LAST_WAIT_US = 640000 };
     const struct bfz_protocol *protocol = harness->plan.protocol;
     struct bfz_case valid;
     struct bfz_task task = {.test_case = &valid, .is_probe = true, .most_wait_us = FIRST_WAIT_US};
     bfz_valid_case(protocol->probe, &valid);
-    if (!harness->client.endpoint.never_refuses || !bfz_probe_expects_reply(protocol))
-        return;
+    if (!bfz_endpoint_is_lossy(&harness->client.endpoint) || !bfz_probe_expects_reply(protocol))
+        return false;
     while (bfz_harness_run(harness, &task, BFZ_QUICK)->result.timed_out && task.most_wait_us < LAST_WAIT_US &&
            bfz_harness_can_send(harness))
         task.most_wait_us *= 2;
     /* The answer may be to an earlier probe, and then another is on its way. */
-    if (task.most_wait_us > FIRST_WAIT_US)
+    if (task.most_wait_us > FIRST_WAIT_US && harness->client.endpoint.never_refuses)
         bfz_harness_watch(harness, bfz_now_us() + 2 * task.most_wait_us);
+    return harness->job->exchange.result.answered;
 }
 
 static struct bfz_request_profile *profile_of(struct bfz_harness *harness, uint32_t path)
@@ -70,13 +93,18 @@ struct bfz_exchange *bfz_calibrate(struct bfz_harness *harness, uint32_t path)
     struct bfz_exchange *exchange = run_valid(harness, path, BFZ_WAIT_FULL, AS_USUAL);
     const struct bfz_dialogue *dialogue = &exchange->dialogue;
     if (dialogue->half_closed && dialogue->outcome != BFZ_OUTCOME_OK && !bfz_target_is_faulted(&harness->target)) {
-        run_valid(harness, path, exchange->result.timed_out ? BFZ_WAIT_BRIEFLY : BFZ_WAIT_FULL, KEPT_OPEN);
-        profile->keep_open = dialogue->outcome == BFZ_OUTCOME_OK;
+        bool has_timed_out = exchange->result.timed_out;
+        run_valid(harness, path, has_timed_out ? BFZ_WAIT_BRIEFLY : BFZ_WAIT_FULL, KEPT_OPEN);
+        /* The first may have been turned away, whatever it did. */
+        if (dialogue->outcome == BFZ_OUTCOME_OK &&
+            (has_timed_out || run_valid(harness, path, BFZ_WAIT_FULL, AS_USUAL)->dialogue.outcome != BFZ_OUTCOME_OK)) {
+            if (!has_timed_out)
+                run_valid(harness, path, BFZ_WAIT_FULL, KEPT_OPEN);
+            profile->keep_open = dialogue->outcome == BFZ_OUTCOME_OK;
+        }
     }
-    if (exchange->result.sent_last && exchange->result.end == BFZ_EXCHANGE_PLAYED_OUT) {
-        profile->is_calibrated = true;
+    if (exchange->result.sent_last && exchange->result.end == BFZ_EXCHANGE_PLAYED_OUT)
         profile->is_mute = dialogue->outcome == BFZ_OUTCOME_TIMEOUT;
-    }
     return exchange;
 }
 
@@ -117,4 +145,42 @@ struct bfz_exchange *bfz_calibrate_closely(struct bfz_harness *harness, uint32_t
     if (dialogue->half_closed && dialogue->outcome == BFZ_OUTCOME_OK && !bfz_target_is_faulted(&harness->target))
         profile_of(harness, path)->keep_open = is_changed_by_closing(harness, path);
     return exchange;
+}
+
+static void note_case_variable(const struct bfz_expr *expr, void *found)
+{
+    if (expr->op == BFZ_OP_VARIABLE && expr->index == BFZ_VARIABLE_CASE)
+        *(bool *)found = true;
+}
+
+static bool sends_case_number(const struct bfz_protocol *protocol)
+{
+    const struct bfz_node *nodes = bfz_path_request(protocol, protocol->probe)->nodes;
+    bool is_found = false;
+    for (const struct bfz_node *node = nodes; node < nodes + nodes->end; node++)
+        bfz_expr_visit(node->expr, note_case_variable, &is_found);
+    return is_found;
+}
+
+void bfz_test_replay_guard(struct bfz_harness *harness)
+{
+    enum { ROUNDS = 3 };
+    const struct bfz_protocol *protocol = harness->plan.protocol;
+    struct bfz_profile *profile = &harness->client.profile;
+    struct bfz_case valid;
+    if (!profile->answers_probe || !sends_case_number(protocol))
+        return;
+    bfz_valid_case(protocol->probe, &valid);
+    struct bfz_task replayed = {.test_case = &valid,
+                                .is_probe = true,
+                                .repeats_number = true,
+                                .most_wait_us = 2 * bfz_datagram_wait_us(harness)};
+    for (int i = 0; i < ROUNDS; i++) {
+        if (bfz_reception_of(&bfz_harness_run(harness, &replayed, BFZ_QUICK)->result) == BFZ_ACCEPTED)
+            return;
+        if (bfz_reception_of(&bfz_probe(harness, BFZ_WAIT_BRIEFLY)->result) != BFZ_ACCEPTED)
+            return;
+    }
+    profile->rejects_replays = true;
+    bfz_harness_notice(harness, "the target drops a $case that it has seen, so $case rises with every exchange");
 }

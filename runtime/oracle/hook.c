@@ -11,7 +11,7 @@ static bool after_case(const struct bfz_exchange_result *result, const struct bf
         return false;
     struct bfz_bytes note = bfz_message_bytes(dialogue, bfz_dialogue_message(dialogue, result->hook_note));
     snprintf(what, sizeof what, "%.*s", (int)note.length, (const char *)note.data);
-    bfz_symptom_set(symptom, BFZ_IN_REPLY, BFZ_FINDING_MONITOR, what);
+    bfz_symptom_set(symptom, BFZ_IN_REPLY, BFZ_FINDING_MONITOR, BFZ_SEEN_BY_HOOK, what);
     return true;
 }
 

@@ -1,60 +1,48 @@
-/* The target no longer takes the valid exchange, or no longer answers it. */
-#include "harness/probe.h"
-#include "oracle/oracle.h"
+#include "oracle/liveness.h"
 
-enum {
-    REFUSAL_GRACE_US = 100000, /* a moment between two clients */
-    DYING_GRACE_US = 1000000,  /* from closing its sockets to ending */
-    DATAGRAM_TRIES = 3,
-};
+#include "oracle/outage.h"
 
-/* How long a target may refuse probes, or hang up on them. */
-static int64_t grace_us(const struct bfz_harness *harness, const struct bfz_exchange *probe, enum bfz_depth depth)
+void bfz_liveness_name_refusal(struct bfz_symptom *symptom)
 {
-    int64_t timeout_us = bfz_client_timeout_us(&harness->client);
-    if (probe->result.end == BFZ_EXCHANGE_REFUSED)
-        return BFZ_MIN(timeout_us, bfz_target_is_own_server(&harness->target) ? DYING_GRACE_US : REFUSAL_GRACE_US);
-    /* A server that turns clients away may only be busy, so it has as long as one that is silent. */
-    return depth == BFZ_THOROUGH ? timeout_us : BFZ_MIN(timeout_us, DYING_GRACE_US);
+    bfz_symptom_set(symptom, BFZ_OF_TARGET, BFZ_FINDING_CRASH, BFZ_SEEN_BY_PROBE, "stopped accepting");
+    symptom->is_transient = true;
+    symptom->outage = BFZ_OUTAGE_REFUSING;
 }
 
-static void name_failure(struct bfz_harness *harness, const struct bfz_exchange *probe, struct bfz_symptom *symptom)
+static bool is_accepting(const struct bfz_harness *harness, enum bfz_outage outage)
 {
+    const struct bfz_exchange *probe = &harness->job->exchange;
     /* A process that hangs lets its queue of connections fill up. */
     bool is_queue_full = bfz_target_is_own_server(&harness->target) && probe->result.timed_out;
-    bool is_taken = probe->result.reached || probe->connection.link.has_peer || is_queue_full;
-    if (probe->result.end == BFZ_EXCHANGE_REFUSED || !is_taken) {
-        bfz_symptom_set(symptom, BFZ_OF_TARGET, BFZ_FINDING_CRASH, "stopped accepting");
-        return;
-    }
-    struct bfz_stack stack;
-    bfz_target_sample(&harness->target, &stack);
-    bfz_symptom_set(symptom, BFZ_OF_TARGET, BFZ_FINDING_HANG, "no answer");
-    bfz_symptom_add_stack(symptom, "no answer", &stack);
+    return outage != BFZ_OUTAGE_REFUSING && (probe->result.reached || probe->connection.link.has_peer || is_queue_full);
 }
 
-static bool examine(struct bfz_harness *harness, enum bfz_depth depth, struct bfz_symptom *symptom)
+bool bfz_liveness_examine(struct bfz_harness *harness, const struct bfz_inquiry *inquiry, struct bfz_symptom *symptom)
 {
-    /* A datagram can be lost on a sound network, and on a serial line the rest of a case may spoil a probe. */
-    int most_silences = bfz_endpoint_is_lossy(&harness->client.endpoint) ? DATAGRAM_TRIES : 1;
-    int silences = 0;
-    int64_t since_us = bfz_now_us();
-    while (bfz_harness_is_probed(harness) && bfz_harness_can_send(harness)) {
-        bool is_full = depth == BFZ_THOROUGH && silences == most_silences / 2 && harness->client.profile.answers_probe;
-        const struct bfz_exchange *probe = bfz_probe(harness, is_full ? BFZ_WAIT_FULL : BFZ_WAIT_BRIEFLY);
-        if (!bfz_harness_can_send(harness) || bfz_probe_passed(probe))
-            return false;
-        if (probe->result.timed_out)
-            silences++;
-        bool is_given_up = probe->result.timed_out ? silences == most_silences
-                                                   : bfz_now_us() - since_us >= grace_us(harness, probe, depth);
-        if (is_given_up) {
-            name_failure(harness, probe, symptom);
-            return true;
-        }
-        bfz_harness_watch(harness, bfz_back_off_us(since_us));
+    if (!bfz_harness_is_probed(harness))
+        return false;
+    struct bfz_demand demand = {.path = harness->plan.protocol->probe, .depth = inquiry->depth};
+    struct bfz_service service = bfz_await_service(harness, &demand);
+    bool is_silent = service.state == BFZ_NOT_SERVING && service.outage == BFZ_OUTAGE_SILENT;
+    if (is_silent && demand.depth == BFZ_QUICK && !inquiry->expects_hang) {
+        demand.depth = BFZ_THOROUGH;
+        service = bfz_await_service(harness, &demand);
     }
-    return false;
+    if (service.state != BFZ_NOT_SERVING && !service.was_interrupted)
+        return false;
+    if (is_accepting(harness, service.outage)) {
+        struct bfz_stack stack;
+        bfz_target_sample(&harness->target, &stack);
+        bfz_symptom_set(symptom, BFZ_OF_TARGET, BFZ_FINDING_HANG, BFZ_SEEN_BY_PROBE, "no answer");
+        bfz_symptom_add_stack(symptom, "no answer", &stack);
+    } else {
+        bfz_liveness_name_refusal(symptom);
+        symptom->may_be_hang = service.was_stuck;
+    }
+    symptom->onset_us = service.onset_us;
+    symptom->outage = service.outage;
+    symptom->is_transient = service.was_interrupted;
+    return true;
 }
 
-const struct bfz_oracle_ops bfz_oracle_liveness = {.examine = examine};
+const struct bfz_oracle_ops bfz_oracle_liveness = {.examine = bfz_liveness_examine};

@@ -10,12 +10,12 @@ bool bfz_monitor_passes(struct bfz_harness *harness, struct bfz_buffer *output)
     return bfz_harness_run_command(harness, command, output) || bfz_harness_must_stop(harness);
 }
 
-static bool examine(struct bfz_harness *harness, enum bfz_depth depth, struct bfz_symptom *symptom)
+static bool examine(struct bfz_harness *harness, const struct bfz_inquiry *inquiry, struct bfz_symptom *symptom)
 {
-    (void)depth;
+    (void)inquiry;
     if (bfz_monitor_passes(harness, &symptom->output))
         return false;
-    bfz_symptom_set(symptom, BFZ_OF_TARGET, BFZ_FINDING_MONITOR, "--monitor-cmd fails");
+    bfz_symptom_set(symptom, BFZ_OF_TARGET, BFZ_FINDING_MONITOR, BFZ_SEEN_BY_MONITOR, "--monitor-cmd fails");
     return true;
 }
 

@@ -5,12 +5,20 @@
 #include "harness/harness.h"
 #include "oracle/symptom.h"
 
+/* What a target is examined for. */
+struct bfz_inquiry {
+    enum bfz_depth depth;
+    bool checks_path; /* besides the target's life, that `path` works as it did at the start */
+    uint32_t path;
+    bool expects_hang; /* else silence is waited out in full at any depth, since the target may only be busy */
+};
+
 struct bfz_oracle_ops {
     /* Looks at a case that is over. It is asked after every one, so it must be cheap. */
     bool (*after_case)(const struct bfz_exchange_result *result, const struct bfz_dialogue *dialogue,
                        struct bfz_symptom *symptom);
     /* Looks at a target that has not faulted, with nothing in flight. It may send and wait. */
-    bool (*examine)(struct bfz_harness *harness, enum bfz_depth depth, struct bfz_symptom *symptom);
+    bool (*examine)(struct bfz_harness *harness, const struct bfz_inquiry *inquiry, struct bfz_symptom *symptom);
     /* Looks at the events of a target that has been stopped, whose output is in the symptom. What it sees replaces what
      * `examine` saw. */
     bool (*after_stop)(const struct bfz_target *target, struct bfz_symptom *symptom);

@@ -1,13 +1,11 @@
 #include "oracle/oracles.h"
 
-#include "oracle/oracle.h"
-
-extern const struct bfz_oracle_ops bfz_oracle_fault, bfz_oracle_liveness, bfz_oracle_monitor, bfz_oracle_reply_rule,
-    bfz_oracle_hook;
+extern const struct bfz_oracle_ops bfz_oracle_fault, bfz_oracle_liveness, bfz_oracle_path, bfz_oracle_monitor,
+    bfz_oracle_reply_rule, bfz_oracle_hook;
 
 /* The first that sees something names it. */
-static const struct bfz_oracle_ops *const oracles[] = {&bfz_oracle_fault, &bfz_oracle_liveness, &bfz_oracle_monitor,
-                                                       &bfz_oracle_reply_rule, &bfz_oracle_hook};
+static const struct bfz_oracle_ops *const oracles[] = {&bfz_oracle_fault,   &bfz_oracle_liveness,   &bfz_oracle_path,
+                                                       &bfz_oracle_monitor, &bfz_oracle_reply_rule, &bfz_oracle_hook};
 
 bool bfz_oracles_after_case(const struct bfz_exchange_result *result, const struct bfz_dialogue *dialogue,
                             struct bfz_symptom *symptom)
@@ -35,11 +33,11 @@ bool bfz_oracles_stop_target(struct bfz_harness *harness, struct bfz_symptom *sy
     return symptom->scope != BFZ_NO_SYMPTOM;
 }
 
-bool bfz_oracles_examine(struct bfz_harness *harness, enum bfz_depth depth, struct bfz_symptom *symptom)
+bool bfz_oracles_examine(struct bfz_harness *harness, const struct bfz_inquiry *inquiry, struct bfz_symptom *symptom)
 {
     bfz_symptom_clear(symptom);
     for (size_t i = 0; i < BFZ_COUNT_OF(oracles) && !bfz_target_is_faulted(&harness->target); i++) {
-        if (oracles[i]->examine && oracles[i]->examine(harness, depth, symptom))
+        if (oracles[i]->examine && oracles[i]->examine(harness, inquiry, symptom))
             return bfz_oracles_stop_target(harness, symptom);
         symptom->output.length = 0;
     }

@@ -2,13 +2,12 @@
 #ifndef BFZ_ORACLE_ORACLES_H
 #define BFZ_ORACLE_ORACLES_H
 
-#include "harness/harness.h"
-#include "oracle/symptom.h"
+#include "oracle/oracle.h"
 
 bool bfz_oracles_after_case(const struct bfz_exchange_result *result, const struct bfz_dialogue *dialogue,
                             struct bfz_symptom *symptom);
 /* The target is down if there is a symptom. */
-bool bfz_oracles_examine(struct bfz_harness *harness, enum bfz_depth depth, struct bfz_symptom *symptom);
+bool bfz_oracles_examine(struct bfz_harness *harness, const struct bfz_inquiry *inquiry, struct bfz_symptom *symptom);
 /* Stops the target, and adds its output to the symptom, which may be none so far. */
 bool bfz_oracles_stop_target(struct bfz_harness *harness, struct bfz_symptom *symptom);
 bool bfz_oracles_examine_every_case(const struct bfz_settings *settings);

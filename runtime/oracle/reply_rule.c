@@ -11,7 +11,7 @@ static bool after_case(const struct bfz_exchange_result *result, const struct bf
     if (!result->forbidden)
         return false;
     snprintf(what, sizeof what, "%.200s in %s", result->forbidden->text, result->forbidden_in);
-    bfz_symptom_set(symptom, BFZ_IN_REPLY, BFZ_FINDING_FORBIDDEN, what);
+    bfz_symptom_set(symptom, BFZ_IN_REPLY, BFZ_FINDING_FORBIDDEN, BFZ_SEEN_BY_RULE, what);
     return true;
 }
 

@@ -3,12 +3,13 @@
 #include <stdio.h>
 
 #include "core/cases/id.h"
+#include "platform/clock.h"
 
 enum { TOP_FRAMES = 6 };
 
 void bfz_symptom_clear(struct bfz_symptom *symptom)
 {
-    bfz_symptom_set(symptom, BFZ_NO_SYMPTOM, BFZ_FINDING_CRASH, "");
+    bfz_symptom_set(symptom, BFZ_NO_SYMPTOM, BFZ_FINDING_CRASH, BFZ_SEEN_SOMEHOW, "");
     symptom->output.length = 0;
 }
 
@@ -17,14 +18,14 @@ void bfz_symptom_release(struct bfz_symptom *symptom)
     bfz_buffer_release(&symptom->output);
 }
 
-static void set_name(struct bfz_symptom *symptom, const char *what)
+static void append(char *text, size_t size, const char *more)
 {
-    snprintf(symptom->signature, sizeof symptom->signature, "%s", what);
-    snprintf(symptom->key, sizeof symptom->key, "%s", what);
+    size_t length = strlen(text);
+    snprintf(text + length, size - length, "%s", more);
 }
 
 void bfz_symptom_set(struct bfz_symptom *symptom, enum bfz_symptom_scope scope, enum bfz_finding_kind kind,
-                     const char *what)
+                     enum bfz_means seen_by, const char *what)
 {
     symptom->scope = scope;
     symptom->kind = kind;
@@ -32,7 +33,13 @@ void bfz_symptom_set(struct bfz_symptom *symptom, enum bfz_symptom_scope scope, 
     symptom->detail[0] = 0;
     symptom->function[0] = 0;
     symptom->stack.count = 0;
-    set_name(symptom, what);
+    symptom->seen_by = seen_by;
+    symptom->onset_us = bfz_now_us();
+    symptom->has_onset = false;
+    symptom->is_transient = false;
+    symptom->may_be_hang = false;
+    snprintf(symptom->signature, sizeof symptom->signature, "%s", what);
+    snprintf(symptom->key, sizeof symptom->key, "%s", what);
 }
 
 static unsigned count_calls(const struct bfz_stack *stack, const char *function, unsigned depth)
@@ -107,9 +114,10 @@ void bfz_symptom_locate(struct bfz_symptom *symptom, const struct bfz_protocol *
         if (!bfz_edit_changes_session(test_case->edits[i].op))
             node = test_case->edits[i].node;
     }
-    bfz_buffer_printf(&text, "%s after ", symptom->signature);
+    bfz_buffer_add_text(&text, " after ");
     bfz_name_write(bfz_path_request(protocol, test_case->path)->nodes, node, &text);
-    set_name(symptom, bfz_buffer_text(&text));
+    append(symptom->signature, sizeof symptom->signature, bfz_buffer_text(&text));
+    append(symptom->key, sizeof symptom->key, bfz_buffer_text(&text));
     symptom->is_located = true;
     bfz_buffer_release(&text);
 }
@@ -121,6 +129,8 @@ static bool is_called_from(const struct bfz_symptom *inner, const struct bfz_sym
 
 bool bfz_symptom_matches(const struct bfz_symptom *a, const struct bfz_symptom *b)
 {
+    if ((a->may_be_hang && b->kind == BFZ_FINDING_HANG) || (b->may_be_hang && a->kind == BFZ_FINDING_HANG))
+        return true;
     if (a->scope != b->scope || a->kind != b->kind)
         return false;
     if (strcmp(a->key, b->key) == 0)

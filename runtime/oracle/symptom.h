@@ -2,6 +2,7 @@
 #ifndef BFZ_ORACLE_SYMPTOM_H
 #define BFZ_ORACLE_SYMPTOM_H
 
+#include "exchange/profile.h"
 #include "platform/stack.h"
 #include "record/finding.h"
 
@@ -15,7 +16,14 @@ enum bfz_symptom_scope {
 struct bfz_symptom {
     enum bfz_symptom_scope scope;
     enum bfz_finding_kind kind;
-    bool is_located; /* its key tells defects apart without knowing the case */
+    enum bfz_means seen_by;
+    int64_t onset_us;  /* of a fault; else when the target was first found unwell */
+    bool has_onset;    /* it is a fault's, and so exact */
+    bool is_transient; /* the target is back by itself, so it is a defect only if some case brings it about again */
+    enum bfz_outage outage; /* as which a probe has seen it */
+    uint32_t path;          /* that is broken */
+    bool may_be_hang;       /* it is a crash only as far as a probe can tell */
+    bool is_located;        /* its key tells defects apart without knowing the case */
     char signature[320];
     char key[512];
     char detail[100];   /* sets it apart from another finding with its signature */
@@ -27,9 +35,9 @@ struct bfz_symptom {
 /* Makes it none, and keeps its memory. */
 void bfz_symptom_clear(struct bfz_symptom *symptom);
 void bfz_symptom_release(struct bfz_symptom *symptom);
-/* Names it `what`, and no more. Its output stays. */
+/* Names it `what`, and no more. Its output stays, and its onset is now. */
 void bfz_symptom_set(struct bfz_symptom *symptom, enum bfz_symptom_scope scope, enum bfz_finding_kind kind,
-                     const char *what);
+                     enum bfz_means seen_by, const char *what);
 /* Names it after a stack too, unless that is empty. Symptoms of one `family` at one spot are one defect. */
 void bfz_symptom_add_stack(struct bfz_symptom *symptom, const char *family, const struct bfz_stack *stack);
 /* Adds the top of its stack to its output. */

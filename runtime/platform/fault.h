@@ -18,7 +18,9 @@ enum bfz_fault_kind {
 
 struct bfz_fault {
     enum bfz_fault_kind kind;
-    char name[32]; /* of a signal or an exit, as in "SIGSEGV" and "exit status 3" */
+    char name[32];    /* of a signal or an exit, as in "SIGSEGV" and "exit status 3" */
+    int64_t at_us;    /* when it came, which is before its stack was read */
+    bool is_survived; /* the program that the command names lives on, so that its clients may notice nothing */
     struct bfz_stack stack;
 };
 

@@ -35,6 +35,9 @@ bool bfz_process_has_ended(const struct bfz_process *process, int *exit_status);
 const char *bfz_process_blind_spot(const struct bfz_process *process);
 /* The number of its threads if all wait for something within `patience_us`, and else 0. */
 size_t bfz_process_count_at_rest(struct bfz_process *process, int64_t patience_us);
+/* Whether it has worked since this last held, and now only waits for its clients: no thread runs, and none has a timer
+ * that ends within `horizon_us`, but for those that had one while it was well. */
+bool bfz_process_has_settled(struct bfz_process *process, int64_t horizon_us);
 /* The stack of the thread that is most likely stuck: the frames that several looks at it share. */
 void bfz_process_sample(struct bfz_process *process, struct bfz_stack *stack);
 /* Appends the read-only data of the program that counts coverage, if it can be read. */

@@ -8,9 +8,9 @@
 
 enum { RETRY_US = 1000000, MOST_FAILED_STARTS = 90, OTHER_PORTS = 3 };
 
-bool bfz_examine(struct bfz_harness *harness, enum bfz_depth depth, struct bfz_symptom *symptom)
+bool bfz_examine(struct bfz_harness *harness, const struct bfz_inquiry *inquiry, struct bfz_symptom *symptom)
 {
-    if (!bfz_oracles_examine(harness, depth, symptom))
+    if (!bfz_oracles_examine(harness, inquiry, symptom))
         return false;
     bool may_serve_once =
         harness->target.fault.kind == BFZ_FAULT_CLEAN_EXIT && harness->client.profile.lifetime == BFZ_LIFETIME_UNKNOWN;
@@ -22,6 +22,23 @@ bool bfz_examine(struct bfz_harness *harness, enum bfz_depth depth, struct bfz_s
     }
     bfz_harness_stop_target(harness);
     return true;
+}
+
+bool bfz_examine_until(struct bfz_harness *harness, const struct bfz_inquiry *inquiry, int64_t may_settle_us,
+                       int64_t until_us, struct bfz_symptom *symptom)
+{
+    enum { FIRST_GAP_US = 2500, LONGEST_GAP_US = 100000 };
+    int64_t gap_us = FIRST_GAP_US;
+    while (bfz_now_us() < until_us && !bfz_harness_must_stop(harness)) {
+        bfz_harness_watch(harness, BFZ_MIN(until_us, bfz_now_us() + gap_us));
+        bool has_settled = bfz_now_us() >= may_settle_us && bfz_harness_has_settled(harness);
+        if (bfz_examine(harness, inquiry, symptom))
+            return true;
+        if (has_settled)
+            break;
+        gap_us = BFZ_MIN(2 * gap_us, LONGEST_GAP_US);
+    }
+    return false;
 }
 
 static bool passes_monitor(struct bfz_harness *harness)
@@ -69,12 +86,12 @@ static bool try_once(struct bfz_harness *harness, int64_t deadline_us)
     return true;
 }
 
-bool bfz_recover(struct bfz_harness *harness)
+static bool recover_by(struct bfz_harness *harness, int64_t deadline_us)
 {
     const struct bfz_settings *settings = harness->plan.settings;
     bool is_ours = bfz_target_is_own_server(&harness->target);
     uint64_t quiet_retries = is_ours && bfz_settings_want_free_port(settings) ? OTHER_PORTS : 0;
-    int64_t deadline_us = bfz_deadline_us(settings->retry_timeout_ms);
+    deadline_us = BFZ_MIN(deadline_us, bfz_deadline_us(settings->retry_timeout_ms));
     for (uint64_t retries = 0; !bfz_harness_must_stop(harness); retries++) {
         int64_t started_us = bfz_now_us();
         if (try_once(harness, deadline_us))
@@ -98,4 +115,14 @@ bool bfz_recover(struct bfz_harness *harness)
         bfz_pause_until(&harness->waiter, BFZ_MIN(deadline_us, started_us + RETRY_US));
     }
     return false;
+}
+
+bool bfz_recover(struct bfz_harness *harness)
+{
+    return recover_by(harness, BFZ_NEVER);
+}
+
+bool bfz_recover_within(struct bfz_harness *harness, int64_t most_us)
+{
+    return recover_by(harness, bfz_now_us() + most_us);
 }

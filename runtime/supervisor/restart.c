@@ -1,6 +1,5 @@
 #include "supervisor/restart.h"
 
-#include "core/cases/id.h"
 #include "exchange/hook.h"
 #include "oracle/oracles.h"
 
@@ -52,11 +51,9 @@ bool bfz_run_start_hook(struct bfz_harness *harness, const struct bfz_exchange *
 
 void bfz_note_up(struct bfz_harness *harness)
 {
-    const struct bfz_exchange *probe = &harness->job->exchange;
     bfz_target_set_ready(&harness->target);
-    bfz_dialogue_copy(&harness->probe_dialogue, &probe->dialogue);
-    harness->probe_dialogue.is_probe = true;
-    bfz_id_write(harness->plan.protocol, &probe->test_case, &harness->probe_dialogue.id);
+    bfz_harness_keep_valid(harness, &harness->probe_dialogue);
+    harness->messages_at_start = harness->client.messages_sent;
 }
 
 bool bfz_is_rejected(const struct bfz_exchange *probe)

@@ -8,6 +8,9 @@
 enum {
     SILENT_START_US = 15000000, /* a target that only accepts for this long is silent by nature */
     ENDING_US = 1000000,
+    MOST_LOST = 6,
+    MOST_HANG_UPS = 6,
+    HANG_UP_PAUSE_US = 2000,
     SHELL_CANNOT_RUN = 126,
     SHELL_CANNOT_FIND = 127,
 };
@@ -43,12 +46,19 @@ static bool await_first_answer(struct bfz_harness *harness)
     int64_t since_us = bfz_now_us();
     int64_t deadline_us = bfz_deadline_us(is_ours ? harness->plan.settings->start_timeout_ms : 0);
     bool has_run_hook = false;
-    if (is_ours)
-        bfz_probe_until_answered(harness);
+    unsigned spare_tries = bfz_probe_until_answered(harness) ? MOST_LOST : 0;
+    unsigned hang_ups = 0;
     for (unsigned tries = 1; bfz_harness_can_send(harness); tries++) {
         const struct bfz_exchange *probe = bfz_calibrate(harness, harness->plan.protocol->probe);
         if (bfz_run_start_hook(harness, probe, &has_run_hook))
             continue;
+        /* One datagram that is lost, or one client that is turned away, decides nothing. */
+        bool is_hung_up_on =
+            !probe->result.heard && !probe->result.timed_out && probe->result.reached && !bfz_is_rejected(probe);
+        if (probe->result.unanswered && (tries <= spare_tries || (is_hung_up_on && hang_ups++ < MOST_HANG_UPS))) {
+            bfz_harness_watch(harness, bfz_now_us() + (HANG_UP_PAUSE_US << hang_ups));
+            continue;
+        }
         bool is_late = bfz_now_us() >= deadline_us;
         enum first_answer answer = judge_first_answer(probe, is_late, bfz_now_us() - since_us);
         if (answer == TAKEN) {
@@ -76,7 +86,7 @@ static void explain_probe(struct bfz_harness *harness)
                            "the target does not answer a valid '%s', so hangs cannot be seen; if it never answers, "
                            "write 'reply none;'",
                            bfz_path_request(protocol, protocol->probe)->nodes->name);
-    else if (probe->result.unmet)
+    else if (probe->result.unmet && probe->result.answered)
         bfz_harness_notice(
             harness, "the valid exchange fails '%s', so cases behind it will be blocked; 'check' shows the dialogue",
             probe->result.unmet->text);
@@ -260,5 +270,6 @@ bool bfz_bring_up(struct bfz_harness *harness)
         return true;
     bfz_note_up(harness);
     explain_probe(harness);
+    bfz_test_replay_guard(harness);
     return passes_first_monitor(harness);
 }

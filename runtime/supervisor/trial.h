@@ -2,28 +2,31 @@
 #ifndef BFZ_SUPERVISOR_TRIAL_H
 #define BFZ_SUPERVISOR_TRIAL_H
 
-#include "harness/harness.h"
-#include "oracle/symptom.h"
+#include "oracle/oracle.h"
+
+enum bfz_start { BFZ_ON_ANY_TARGET, BFZ_ON_FRESH_TARGET };
 
 struct bfz_trial {
     size_t count;
-    /* Fills in the task at one index of the series. `room` is for its case. */
-    void (*task_at)(void *context, size_t index, struct bfz_task *task, struct bfz_case *room);
+    /* Fills in the task at one index of the series, just before it is sent. `room` is for its case. Returns how long
+     * after its last message a fault may come. */
+    int64_t (*task_at)(void *context, size_t index, struct bfz_task *task, struct bfz_case *room);
     void *context;
     bool watches_target, watches_replies;
-    bool is_stepwise; /* the target is examined after every case, and not only when one gives cause */
-    enum bfz_depth depth;
-    uint64_t linger_ms;           /* how long a late fault is waited for */
+    bool is_stepwise;     /* the target is examined after every case, and not only when one gives cause */
+    bool trusts_settling; /* a target that has settled is watched no longer */
+    struct bfz_inquiry inquiry;
     struct bfz_buffer *dialogues; /* struct bfz_dialogue: gets them, unless it is NULL */
 };
 
 /* Its owner releases the symptom. */
 struct bfz_trial_result {
     struct bfz_symptom symptom;
-    size_t sent;     /* up to the last case that reached the target */
-    bool is_delayed; /* that one was over before the symptom came */
-    int64_t late_us; /* from its end to the symptom */
-    int64_t span_us; /* from the start of the first */
+    size_t sent;      /* up to the last case that reached the target */
+    size_t delivered; /* cases that got past the way in */
+    bool is_delayed;  /* the last that was sent was over before the symptom came */
+    int64_t late_us;  /* from its end to the symptom, or from its start if it was not over */
+    int64_t span_us;  /* from the start of the first */
 };
 
 /* True if there is a symptom. The target must be up. */

@@ -72,6 +72,12 @@ size_t bfz_local_count_at_rest(void *own, int64_t patience_us)
     return local->process ? bfz_process_count_at_rest(local->process, patience_us) : 0;
 }
 
+bool bfz_local_has_settled(void *own, int64_t horizon_us)
+{
+    const struct bfz_local *local = own;
+    return local->process && bfz_process_has_settled(local->process, horizon_us);
+}
+
 void bfz_local_read_constants(void *own, struct bfz_buffer *out)
 {
     const struct bfz_local *local = own;

@@ -36,5 +36,6 @@ const struct bfz_target_ops bfz_target_per_case = {
     .end_case = end_case,
     .next_event = bfz_local_next_event,
     .count_at_rest = bfz_local_count_at_rest,
+    .has_settled = bfz_local_has_settled,
     .read_constants = bfz_local_read_constants,
 };

@@ -40,6 +40,7 @@ const struct bfz_target_ops bfz_target_server = {
     .next_event = bfz_local_next_event,
     .sample = sample,
     .count_at_rest = bfz_local_count_at_rest,
+    .has_settled = bfz_local_has_settled,
     .read_constants = bfz_local_read_constants,
     .blind_spot = blind_spot,
 };

@@ -129,6 +129,11 @@ size_t bfz_target_count_at_rest(struct bfz_target *target, int64_t patience_us)
     return target->ops->count_at_rest && is_there(target) ? target->ops->count_at_rest(target->own, patience_us) : 0;
 }
 
+bool bfz_target_has_settled(struct bfz_target *target, int64_t horizon_us)
+{
+    return target->ops->has_settled && is_there(target) && target->ops->has_settled(target->own, horizon_us);
+}
+
 void bfz_target_read_constants(struct bfz_target *target, struct bfz_buffer *out)
 {
     if (target->ops->read_constants && is_there(target))

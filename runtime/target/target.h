@@ -49,9 +49,10 @@ struct bfz_target_ops {
     void (*end_case)(void *own);
     /* False if there is none for now. Cheap enough to ask after every case. */
     bool (*next_event)(void *own, struct bfz_target_event *event);
-    /* These four are as platform/process.h has them. */
+    /* These five are as platform/process.h has them. */
     void (*sample)(void *own, struct bfz_stack *stack);
     size_t (*count_at_rest)(void *own, int64_t patience_us);
+    bool (*has_settled)(void *own, int64_t horizon_us);
     void (*read_constants)(void *own, struct bfz_buffer *out);
     const char *(*blind_spot)(void *own);
 };
@@ -92,9 +93,10 @@ void bfz_target_drop_case(struct bfz_target *target);
 /* Takes its events first. */
 bool bfz_target_is_faulted(struct bfz_target *target);
 
-/* Where its kind cannot tell, these give an empty stack, 0, nothing and NULL. */
+/* Where its kind cannot tell, these give an empty stack, 0, false, nothing and NULL. */
 void bfz_target_sample(struct bfz_target *target, struct bfz_stack *stack);
 size_t bfz_target_count_at_rest(struct bfz_target *target, int64_t patience_us);
+bool bfz_target_has_settled(struct bfz_target *target, int64_t horizon_us);
 void bfz_target_read_constants(struct bfz_target *target, struct bfz_buffer *out);
 const char *bfz_target_blind_spot(struct bfz_target *target);
 

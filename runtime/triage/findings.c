@@ -43,7 +43,7 @@ size_t bfz_findings_count(const struct bfz_findings *findings)
 struct bfz_listed_finding *bfz_findings_find(const struct bfz_findings *findings, const char *key)
 {
     BFZ_EACH (struct bfz_listed_finding *, listed, findings->list) {
-        if (is_text(&(*listed)->finding.key, key))
+        if (*key && is_text(&(*listed)->finding.key, key))
             return *listed;
     }
     return NULL;
@@ -97,6 +97,7 @@ void bfz_findings_describe(struct bfz_findings *findings, struct bfz_listed_find
 {
     struct bfz_finding *finding = &listed->finding;
     finding->kind = symptom->kind;
+    finding->seen_by = symptom->seen_by;
     finding->number = test_case->number;
     finding->key.length = finding->signature.length = finding->output.length = finding->case_id.length = 0;
     bool needs_detail = *symptom->detail && has_signature(findings, symptom->signature);
@@ -144,4 +145,10 @@ void bfz_finding_note(struct bfz_finding *finding, const char *format, ...)
     bfz_buffer_add_text(&finding->note, finding->note.length ? "; " : "");
     bfz_buffer_vprintf(&finding->note, format, arguments);
     va_end(arguments);
+}
+
+void bfz_finding_set_note(struct bfz_finding *finding, const char *note)
+{
+    finding->note.length = 0;
+    bfz_buffer_add_text(&finding->note, note);
 }

@@ -5,9 +5,13 @@
 #include "oracle/symptom.h"
 #include "record/recorder.h"
 
+/* What this command has told the user of a finding. */
+enum bfz_announcement { BFZ_UNANNOUNCED, BFZ_ANNOUNCED_UNCONFIRMED, BFZ_ANNOUNCED_CONFIRMED };
+
 struct bfz_listed_finding {
     struct bfz_finding finding;
-    unsigned triages;
+    enum bfz_announcement announced;
+    unsigned failed_triages; /* that found no guilty case */
     bool is_unsaved;
     bool is_in_triage; /* it may be half rewritten, and another instance that meets it waits for the result */
 };
@@ -50,5 +54,6 @@ void bfz_findings_save_changed(struct bfz_findings *findings);
 
 /* Adds to its note. */
 void bfz_finding_note(struct bfz_finding *finding, const char *format, ...) BFZ_PRINTF(2);
+void bfz_finding_set_note(struct bfz_finding *finding, const char *note);
 
 #endif

@@ -7,18 +7,30 @@ bool bfz_history_add(struct bfz_history *history, struct bfz_sent_case sent)
     if (bfz_history_count(history) == MOST_KEPT) {
         memmove(history->cases.data, bfz_history_at(history, MOST_KEPT - LEAST_KEPT), LEAST_KEPT * sizeof sent);
         history->cases.length = LEAST_KEPT * sizeof sent;
+        history->forgotten += MOST_KEPT - LEAST_KEPT;
     }
     return bfz_buffer_append(&history->cases, &sent, sizeof sent);
 }
 
-void bfz_history_remove(struct bfz_history *history, bfz_case_ref ref)
+struct bfz_sent_case *bfz_history_find(const struct bfz_history *history, uint64_t serial)
 {
-    size_t kept = 0;
-    BFZ_EACH (struct bfz_sent_case, sent, history->cases) {
-        if (sent->ref != ref)
-            *bfz_history_at(history, kept++) = *sent;
-    }
-    history->cases.length = kept * sizeof(struct bfz_sent_case);
+    if (serial < history->forgotten || serial >= bfz_history_next_serial(history))
+        return NULL;
+    return bfz_history_at(history, (size_t)(serial - history->forgotten));
+}
+
+size_t bfz_history_count_since(const struct bfz_history *history, int64_t since_us)
+{
+    size_t first = bfz_history_count(history);
+    while (first > 0 && bfz_history_at(history, first - 1)->sent_us >= since_us)
+        first--;
+    return bfz_history_count(history) - first;
+}
+
+void bfz_history_clear(struct bfz_history *history)
+{
+    history->forgotten = bfz_history_next_serial(history);
+    history->cases.length = 0;
 }
 
 void bfz_history_release(struct bfz_history *history)

@@ -15,16 +15,16 @@ enum amount { ARGUMENT, LENGTH };
 static bool try_case(struct shrinking *shrinking, const struct bfz_case *trial)
 {
     struct bfz_experiment *experiment = shrinking->experiment;
-    size_t count = bfz_series_count(experiment);
+    struct bfz_cases series = bfz_experiment_series(experiment);
     /* A single case that works at once is tried on the same target for as long as that lives. */
-    enum bfz_start start = count > 1 || experiment->trial.linger_ms ? BFZ_ON_FRESH_TARGET : BFZ_ON_ANY_TARGET;
-    bfz_case_table_replace(experiment->cases, shrinking->ref, trial);
-    bool shows = bfz_experiment_try(experiment, bfz_series_at(experiment, 0), count, start);
+    enum bfz_start start = series.count == 1 && experiment->is_prompt ? BFZ_ON_ANY_TARGET : BFZ_ON_FRESH_TARGET;
+    bfz_case_table_replace(experiment->plan.cases, shrinking->ref, trial);
+    bool shows = bfz_experiment_try(experiment, series, start);
     if (shows) {
         bfz_case_copy(&shrinking->best, trial);
         shrinking->has_shrunk = true;
     }
-    bfz_case_table_replace(experiment->cases, shrinking->ref, &shrinking->best);
+    bfz_case_table_replace(experiment->plan.cases, shrinking->ref, &shrinking->best);
     return shows;
 }
 
@@ -52,7 +52,7 @@ static bool try_adding(struct shrinking *shrinking, enum bfz_edit_op op, int64_t
 
 static void drop_messages(struct shrinking *shrinking)
 {
-    uint32_t earlier = shrinking->experiment->cases->protocol->paths[shrinking->best.path].length - 1;
+    uint32_t earlier = shrinking->experiment->plan.cases->protocol->paths[shrinking->best.path].length - 1;
     if (earlier == 0 || try_adding(shrinking, BFZ_EDIT_FIRST, 0) || earlier == 1)
         return;
     for (uint32_t position = earlier; position > 0 && !shrinking->experiment->is_over; position--)
@@ -84,7 +84,7 @@ static bool is_shortenable_value(const struct bfz_edit *edit, const struct bfz_n
 
 static void shorten(struct shrinking *shrinking, uint32_t index)
 {
-    const struct bfz_protocol *protocol = shrinking->experiment->cases->protocol;
+    const struct bfz_protocol *protocol = shrinking->experiment->plan.cases->protocol;
     const struct bfz_edit edit = shrinking->best.edits[index];
     const struct bfz_node *node = &bfz_path_request(protocol, shrinking->best.path)->nodes[edit.node];
     uint64_t argument = (uint64_t)edit.argument;
@@ -102,12 +102,13 @@ static void shorten(struct shrinking *shrinking, uint32_t index)
     bfz_arena_release(&arena);
 }
 
-static bool shrink(struct bfz_experiment *experiment, bfz_case_ref *ref)
+static bool shrink(struct bfz_experiment *experiment, struct bfz_sent_case *sent)
 {
     struct shrinking shrinking = {.experiment = experiment};
-    bfz_case_table_recall(experiment->cases, *ref, &shrinking.best);
-    shrinking.ref = bfz_case_table_keep(experiment->cases, &shrinking.best);
-    *ref = shrinking.ref;
+    bfz_case_table_recall(experiment->plan.cases, sent->ref, &shrinking.best);
+    shrinking.ref = bfz_case_table_keep(experiment->plan.cases, &shrinking.best);
+    sent->ref = shrinking.ref;
+    sent->is_variant = true;
     drop_edits(&shrinking);
     for (uint32_t edit = 0; edit < shrinking.best.edit_count; edit++)
         shorten(&shrinking, edit);
@@ -119,10 +120,10 @@ bool bfz_minimise(struct bfz_experiment *experiment)
 {
     enum { LONGEST_SERIES = 8 };
     bool has_shrunk = false;
-    if (bfz_series_count(experiment) > LONGEST_SERIES)
+    if (bfz_experiment_series(experiment).count > LONGEST_SERIES)
         return false;
-    BFZ_EACH (bfz_case_ref, ref, experiment->series) {
-        if (shrink(experiment, ref))
+    BFZ_EACH (struct bfz_sent_case, sent, experiment->series.cases) {
+        if (shrink(experiment, sent))
             has_shrunk = true;
     }
     return has_shrunk;

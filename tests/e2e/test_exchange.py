@@ -55,20 +55,27 @@ class Replies(Test):
         self.check_framing("{ u8 items; block item [while = count(item) < items] { u32 length [format = ber_length]; block [size = length] { u8; } } }", b"\2\1a\x81\3abc")
 
     def test_captures_and_expectations(self):
-        tokens = iter(range(100, 200))
+        tokens = iter(range(100, 255))
+        words = []
 
         def handle(connection):
             token = next(tokens)
             connection.sendall(b"hi %d\n" % token)
             request = connection.recv(99)
-            connection.sendall(request[:2] + bytes([token, 0 if token != 102 else 9]))
-            connection.sendall(b"good" if read_all(connection).startswith(bytes([token + 1]) + b"%d" % token) else b"bad!")
+            is_refused = words[-1:] == [b"a"]
+            connection.sendall(request[:2] + bytes([token, 9 if is_refused else 0]))
+            use = read_all(connection)
+            words.append(use[-1:])
+            connection.sendall(b"good" if use.startswith(bytes([token + 1]) + b"%d" % token) else b"bad!")
 
         fuzzer = self.build(r'''var $text = ""; var $id = 0; greeting until "\n" { capture $text = re"hi (\d+)"; }
             const request open { u16 serial = $case; reply { u16 serial; u8 id; u8 status; expect serial == sent.serial && status == 0; capture $id = id + 1; } }
             request use { const u8 = $id; const bytes = $text; simple [values = ("a", "b", "c")]; reply close; } session { open -> use; }''')
         cases = self.dialogues(fuzzer, self.serve(handle))
-        self.assertEqual([(outcome, messages[-1]) for outcome, messages in cases], [("ok", b"good"), ("blocked", b"\0\2\x66\x09"), ("ok", b"good")])
+        self.assertEqual([(outcome, messages[-1]) for outcome, messages in cases], [("ok", b"good")] * 3)
+        # The case whose way in failed its `expect` has run again.
+        self.assertEqual([word for word in words if word.isalpha()], [b"a", b"b", b"c"])
+        self.assertEqual(words[words.index(b"a") + 1], b"")
 
     def test_outcomes(self):
         def handle(connection):

@@ -82,7 +82,7 @@ class Hooks(harness.Test):
         server = self.serve(handle)
         report = fuzzer.run("--target", server.url, "--stages", "fields", "--restart-interval", 3, "--no-web", status=1)
         self.assertEqual(report["outcomes"], {"ok": 2, "error": 1, "monitor": 1})
-        self.assertEqual(set(seen) - {b"", b"N1+77"}, {b"N1a+77", b"N1c+77", b"N1d+77"})
+        self.assertEqual(set(seen) - {b"", b"N1+77", b"N1-+77"}, {b"N1a+77", b"N1c+77", b"N1d+77"})
         self.assertEqual([(finding["kind"], finding["signature"], finding["confirmed"]) for finding in report["findings"]], [("monitor", "it said oops", True)])
         self.assertEqual((self.folder / "hooks.log").read_text().split(), ["started", "restart", "started"])
         self.assertIn("a hook failed: not today", fuzzer("report", report["record"], "--text-dump", status=1).stdout)

@@ -41,9 +41,9 @@ class Streams(hostile.Test):
             self.assertIn(f"FAILS at {step}: the target reset", fuzzer("check", *target, status=1).stdout)
             for jobs in 1, 8:
                 with self.subTest(step=step, jobs=jobs):
-                    report = self.fuzz(fuzzer, *target, "--jobs", jobs, status=0)
-                    self.assertEqual(report["outcomes"], {"reset": 8})
-            self.assertIn("no finding", fuzzer("replay", report["record"], "--id", 1).stdout)
+                    report = self.fuzz(fuzzer, *target, "--jobs", jobs, status=2)
+                    self.assertEqual((report["outcomes"], report["findings"]), ({} if step == "two" else {"reset": 8}, []))
+        self.assertIn("no finding", fuzzer("replay", report["record"], "--id", 1).stdout)
         # Whether a peer that resets at once has taken anything is chance.
         for handle in hostile.reset, lambda connection: (connection.sendall(b"hello\n"), hostile.reset(connection)):
             done = fuzzer("check", "--target", hostile.serve(self, "tcp", handle), status=(1, 2))

@@ -23,10 +23,13 @@ static void read_as_output(struct bfz_bytes text, uint8_t choice)
     REQUIRE(in_pieces.report == whole.report);
 
     struct bfz_symptom symptom = {.output = in_pieces.text};
-    bfz_oracle_fault.after_stop(&(struct bfz_target){.fault = faults[choice % BFZ_COUNT_OF(faults)]}, &symptom);
+    bfz_oracle_fault.after_stop(
+        &(struct bfz_target){.ops = &(struct bfz_target_ops){0}, .fault = faults[choice % BFZ_COUNT_OF(faults)]},
+        &symptom);
     REQUIRE(symptom.scope != BFZ_NO_SYMPTOM && *symptom.signature && *symptom.key);
     REQUIRE(bfz_symptom_matches(&symptom, &symptom));
-    bfz_symptom_matches(&symptom, &(struct bfz_symptom){BFZ_OF_TARGET, BFZ_FINDING_HANG, true, .function = "f"});
+    bfz_symptom_matches(&symptom,
+                        &(struct bfz_symptom){BFZ_OF_TARGET, BFZ_FINDING_HANG, .is_located = true, .function = "f"});
     bfz_buffer_release(&symptom.output);
     bfz_buffer_release(&whole.text);
 }

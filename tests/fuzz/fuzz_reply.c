@@ -41,7 +41,7 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
         size_t length = 0;
         REQUIRE(!bfz_reader_frame(&reader, reply, &arrival, &length) || length <= bytes.length);
     }
-    bfz_reader_apply_rules(&reader, reply, bytes, true, &variables);
+    bfz_reader_apply_rules(&reader, reply, bytes, &variables);
     bfz_reader_release(&reader);
     bfz_variables_release(&variables);
     bfz_workspace_release(&workspace);

@@ -144,14 +144,17 @@ static void end_work(struct sim_link *link)
 {
     link->is_worked_on = false;
     link->device->busy--;
+    link->device->has_worked = true;
     sim_after(1, look_again, link->device, link->device->life);
 }
 
 static void fire_later(void *subject, uint64_t index)
 {
     struct sim_link *link = subject;
-    if (is_live(link))
-        fire(link, (unsigned)index);
+    if (!is_live(link))
+        return;
+    link->device->busy--;
+    fire(link, (unsigned)index);
 }
 
 static void fire_after_work(void *subject, uint64_t index)
@@ -198,6 +201,7 @@ static bool is_set_off(struct sim_device *device, unsigned index, unsigned test_
 static void set_off(struct sim_link *link, unsigned index)
 {
     const struct sim_defect *defect = &scenario->defects[index];
+    truth->was_any_set_off = true;
     if (defect->timing == SIM_BEFORE_REPLY || defect->timing == SIM_IF_CLIENT_WAITS) {
         keep_working(link, defect->delay_us, fire_after_work, index);
         return;
@@ -206,6 +210,7 @@ static void set_off(struct sim_link *link, unsigned index)
         reply(link, "OK");
     else
         hang_up(link);
+    link->device->busy++;
     sim_after(defect->delay_us, fire_later, link, index);
 }
 
@@ -293,7 +298,7 @@ static bool admits(struct sim_device *device)
     if (scenario->traffic == SIM_FEW_CLIENTS && clients >= scenario->most_clients)
         return false;
     if (scenario->traffic == SIM_RATE_LIMITED && ++device->admitted % scenario->burst == 0)
-        device->shut_until_us = bfz_now_us() + scenario->pause_us;
+        truth->last_shut_until_us = device->shut_until_us = bfz_now_us() + scenario->pause_us;
     return true;
 }
 

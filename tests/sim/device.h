@@ -20,6 +20,7 @@ struct sim_device {
     unsigned life;             /* counts its ends, so that what one life has planned does not happen in the next */
     struct bfz_buffer clients; /* struct sim_link *: the connections, in the order in which they came */
     unsigned busy;             /* messages and timers that it is working on */
+    bool has_worked;           /* since it was last seen to have settled */
     unsigned admitted;
     int64_t shut_until_us;
     bool is_broken[SIM_REQUESTS];
@@ -34,7 +35,9 @@ struct sim_device {
 
 /* What has really happened in a scenario, on all its devices. */
 struct sim_truth {
-    bool was_read[SIM_CASES]; /* by a device that was fit to act on it */
+    bool was_read[SIM_CASES];   /* by a device that was fit to act on it */
+    bool was_any_set_off;       /* though it may not have gone off */
+    int64_t last_shut_until_us; /* by its limit on the rate */
     unsigned fired[SIM_MOST_DEFECTS];
     int64_t last_fired_us[SIM_MOST_DEFECTS];
 };

@@ -60,11 +60,11 @@ static void run_campaign(struct bfz_harness *harness, const struct bfz_selection
                                      .recorder = bfz_recorder_new(&recording, &harness->error),
                                      .on_progress = show_progress,
                                      .context = &activity};
-    int64_t started_us = bfz_now_us();
+    present->started_us = bfz_now_us();
     if (interrupt_us)
         sim_after(interrupt_us, interrupt, NULL, runs);
     present->state = bfz_campaign_run(&plan);
-    present->longest_run_us = BFZ_MAX(present->longest_run_us, bfz_now_us() - started_us);
+    present->longest_run_us = BFZ_MAX(present->longest_run_us, bfz_now_us() - present->started_us);
     present->ended_us = bfz_now_us();
     bfz_recorder_free(plan.recorder);
 }

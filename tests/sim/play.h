@@ -14,7 +14,7 @@ struct sim_outcome {
     enum bfz_run_state state;
     unsigned times_recorded[SIM_CASES]; /* not counting amendments */
     int64_t longest_run_us;
-    int64_t ended_us;
+    int64_t started_us, ended_us; /* of the last run */
 };
 
 void sim_play(const struct bfz_sequence *sequence, uint64_t seed, struct sim_outcome *outcome);

@@ -27,7 +27,8 @@ static void note_crash(void *data, unsigned defect)
     struct bfz_process *process = data;
     if (process->fault.kind != BFZ_FAULT_NONE)
         return;
-    process->fault = (struct bfz_fault){BFZ_FAULT_SIGNAL, .name = "SIGSEGV"};
+    process->fault = (struct bfz_fault){BFZ_FAULT_SIGNAL, .name = "SIGSEGV", .at_us = bfz_now_us(),
+                                        .is_survived = process->device->state == SIM_SERVING};
     name_defect(&process->fault.stack, defect);
     process->has_new_fault = true;
     bfz_watch_trigger(process->watch);
@@ -92,6 +93,16 @@ size_t bfz_process_count_at_rest(struct bfz_process *process, int64_t patience_u
 {
     (void)patience_us;
     return process->device->state == SIM_SERVING && process->device->busy == 0 ? 1 : 0;
+}
+
+bool bfz_process_has_settled(struct bfz_process *process, int64_t horizon_us)
+{
+    struct sim_device *device = process->device;
+    (void)horizon_us;
+    if (device->state != SIM_SERVING || device->busy > 0 || !device->has_worked)
+        return false;
+    device->has_worked = false;
+    return true;
 }
 
 void bfz_process_sample(struct bfz_process *process, struct bfz_stack *stack)

@@ -33,6 +33,7 @@ static void draw_settings(struct sim_scenario *scenario)
                                       .max_bytes = BFZ_DEFAULT_MAX_BYTES,
                                       .max_reply_bytes = 64,
                                       .instances = 1,
+                                      .most_held = 512,
                                       .limit = BFZ_UNLIMITED,
                                       .duration_ms = BFZ_UNLIMITED,
                                       .retries = BFZ_UNLIMITED,
@@ -128,9 +129,15 @@ void sim_draw_scenario(struct sim_scenario *scenario)
     scenario->is_silent_when_down = scenario->home != SIM_OWN && scenario->is_datagram && sim_chance(50);
     scenario->latency_us = PICK(30, 200, 5 * MS);
     scenario->boot_us = scenario->home == SIM_OWN ? PICK(2 * MS, 100 * MS) : PICK(300 * MS, 3000 * MS);
+    /* A moment of silence cannot be told from a few datagrams that are lost. */
+    if (scenario->home == SIM_WATCHDOG && scenario->is_silent_when_down)
+        scenario->boot_us = 3000 * MS;
     draw_settings(scenario);
     draw_responses(scenario);
     draw_traffic(scenario);
+    /* Nor can a silent reboot be told from the target's own longer silences. */
+    if (scenario->home == SIM_WATCHDOG && scenario->is_datagram && scenario->traffic == SIM_RATE_LIMITED)
+        scenario->traffic = SIM_SMOOTH;
     draw_defects(scenario);
 }
 

@@ -14,7 +14,7 @@
 #define __sanitizer_finish_switch_fiber(...) (void)0
 #endif
 
-enum { MOST_THREADS = 8, STACK_BYTES = 1 << 20, START_US = 1000000, MOST_WAITS = 20000000 };
+enum { MOST_THREADS = 8, STACK_BYTES = 1 << 20, START_US = 1000000, MOST_WAITS = 2000000 };
 
 struct thread {
     enum { UNUSED, RUNNABLE, WAITING, ENDED } state;

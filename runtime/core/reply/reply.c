@@ -105,7 +105,7 @@ static bool capture(struct bfz_reader *reader, const struct bfz_rule *rule, cons
 }
 
 struct bfz_rule_results bfz_reader_apply_rules(struct bfz_reader *reader, const struct bfz_reply *reply,
-                                               struct bfz_bytes bytes, bool in_place, struct bfz_variables *variables)
+                                               struct bfz_bytes bytes, struct bfz_variables *variables)
 {
     struct bfz_rule_results results = {0};
     size_t length;
@@ -115,8 +115,6 @@ struct bfz_rule_results bfz_reader_apply_rules(struct bfz_reader *reader, const 
     for (uint32_t i = 0; i < reply->rule_count; i++) {
         const struct bfz_rule *rule = &reply->rules[i];
         struct bfz_match match = {0};
-        if (rule->kind == BFZ_EXPECT && !in_place)
-            continue;
         bool holds = rule->pattern
                          ? rule->pattern->match(rule->pattern, reader->scope.workspace, bytes, &match)
                          : reader->fits && (rule->kind == BFZ_CAPTURE || bfz_expr_holds(&reader->scope, rule->expr));

@@ -20,8 +20,8 @@ struct bfz_rule_results {
     bool captured;
 };
 
-/* Applies the rules to `bytes`, which need not be whole. `expect` counts only if `in_place`. */
+/* Applies the rules to `bytes`, which need not be whole. */
 struct bfz_rule_results bfz_reader_apply_rules(struct bfz_reader *reader, const struct bfz_reply *reply,
-                                               struct bfz_bytes bytes, bool in_place, struct bfz_variables *variables);
+                                               struct bfz_bytes bytes, struct bfz_variables *variables);
 
 #endif

@@ -17,6 +17,13 @@ bool bfz_allow_descriptors(uint64_t count, struct bfz_error *error)
                     (unsigned long long)needed, (unsigned long long)limit.rlim_max);
 }
 
+uint64_t bfz_allow_spare_descriptors(uint64_t count)
+{
+    while (count > 0 && !bfz_allow_descriptors(count, &(struct bfz_error){0}))
+        count = count * 3 / 4;
+    return count;
+}
+
 void bfz_allow_most_descriptors(void)
 {
     struct rlimit limit;

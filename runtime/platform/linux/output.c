@@ -4,6 +4,7 @@
 #include <poll.h>
 #include <unistd.h>
 
+#include "platform/clock.h"
 #include "platform/linux/process_tree.h"
 
 void *bfz_output_run(void *data)
@@ -23,7 +24,7 @@ void *bfz_output_run(void *data)
         bfz_tail_add(&process->tail, bfz_bytes_of(chunk, (size_t)length));
         enum bfz_fault_kind kind = process->tail.report == BFZ_REPORTING ? BFZ_FAULT_REPORT_BEGUN : BFZ_FAULT_REPORT;
         if (process->tail.report != before)
-            bfz_tree_note_fault(process, &(struct bfz_fault){.kind = kind});
+            bfz_tree_note_fault(process, &(struct bfz_fault){.kind = kind, .at_us = bfz_now_us(), .is_survived = true});
         pthread_mutex_unlock(&process->lock);
     }
     return NULL;

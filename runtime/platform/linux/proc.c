@@ -9,6 +9,7 @@
 #include <unistd.h>
 
 #include "core/cases/catalog.h"
+#include "platform/clock.h"
 
 enum { TEXT_BYTES = 4096 };
 
@@ -44,25 +45,60 @@ static const char *value_of(const char *status, const char *label)
     return found ? found + strlen(label) : "";
 }
 
-static bool is_call_for_work(long call)
-{
-    /* Newer architectures lack the older calls. */
-    static const long calls[] = {
+/* The calls in which a thread waits for work or for time. Newer architectures lack the older ones. */
+static const struct waiting_call {
+    long number;
+    enum bfz_wait wait;
+    bool is_polling;
+    enum { UNTIMED, MILLISECONDS, TIMESPEC, UNKNOWN_TIME } timing;
+    unsigned timeout_argument;
+} waiting_calls[] = {
 #ifdef SYS_poll
-        SYS_poll,    SYS_epoll_wait,
+    {SYS_poll, BFZ_WAITS_FOR_WORK, true, MILLISECONDS, 2},
+    {SYS_epoll_wait, BFZ_WAITS_FOR_WORK, true, MILLISECONDS, 3},
 #endif
 #ifdef SYS_select
-        SYS_select,
+    {SYS_select, BFZ_WAITS_FOR_WORK, true, TIMESPEC, 4},
 #endif
 #ifdef SYS_accept
-        SYS_accept,
+    {SYS_accept, BFZ_WAITS_FOR_WORK, false, UNTIMED, 0},
 #endif
-        SYS_accept4, SYS_epoll_pwait, SYS_ppoll,         SYS_pselect6,       SYS_futex,
-        SYS_wait4,   SYS_waitid,      SYS_rt_sigsuspend, SYS_rt_sigtimedwait};
-    bool is_listed = false;
-    for (size_t i = 0; i < BFZ_COUNT_OF(calls); i++)
-        is_listed |= call == calls[i];
-    return is_listed;
+#ifdef SYS_epoll_pwait2
+    {SYS_epoll_pwait2, BFZ_WAITS_FOR_WORK, true, TIMESPEC, 3},
+#endif
+    {SYS_accept4, BFZ_WAITS_FOR_WORK, false, UNTIMED, 0},
+    {SYS_epoll_pwait, BFZ_WAITS_FOR_WORK, true, MILLISECONDS, 3},
+    {SYS_ppoll, BFZ_WAITS_FOR_WORK, true, TIMESPEC, 2},
+    {SYS_pselect6, BFZ_WAITS_FOR_WORK, true, TIMESPEC, 4},
+    {SYS_futex, BFZ_WAITS_FOR_WORK, false, TIMESPEC, 3},
+    {SYS_wait4, BFZ_WAITS_FOR_WORK, false, UNTIMED, 0},
+    {SYS_waitid, BFZ_WAITS_FOR_WORK, false, UNTIMED, 0},
+    {SYS_rt_sigsuspend, BFZ_WAITS_FOR_WORK, false, UNTIMED, 0},
+    {SYS_rt_sigtimedwait, BFZ_WAITS_FOR_WORK, false, TIMESPEC, 2},
+    {SYS_nanosleep, BFZ_WAITS_FOR_TIME, false, UNKNOWN_TIME, 0},
+    {SYS_clock_nanosleep, BFZ_WAITS_FOR_TIME, false, UNKNOWN_TIME, 0},
+    {SYS_restart_syscall, BFZ_WAITS_OTHERWISE, true, UNKNOWN_TIME, 0},
+    {SYS_io_uring_enter, BFZ_WAITS_FOR_WORK, true, UNKNOWN_TIME, 0},
+};
+
+static const struct waiting_call *find_call(long number)
+{
+    static const struct waiting_call other = {.wait = BFZ_WAITS_OTHERWISE, .timing = UNTIMED};
+    for (size_t i = 0; i < BFZ_COUNT_OF(waiting_calls); i++) {
+        if (waiting_calls[i].number == number)
+            return &waiting_calls[i];
+    }
+    return &other;
+}
+
+/* A time that is given by its address may be a span or a moment, so it is not read. */
+static int64_t timeout_of(const struct waiting_call *call, unsigned long argument)
+{
+    if (call->timing == MILLISECONDS && (int)argument >= 0)
+        return (int64_t)(int)argument * 1000;
+    if (call->timing == UNKNOWN_TIME || (call->timing == TIMESPEC && argument != 0))
+        return 0;
+    return BFZ_NEVER;
 }
 
 /* `text` is "running", or the call's number, its six arguments and the stack pointer. */
@@ -77,13 +113,15 @@ static void read_wait(pid_t thread, const char *text, struct bfz_activity *activ
     for (size_t i = 0; i < BFZ_COUNT_OF(arguments); i++)
         arguments[i] = strtoul(rest, &rest, 16);
     activity->stack_at = strtoul(rest, NULL, 16);
+    const struct waiting_call *known = find_call(call);
+    activity->wait = known->wait;
+    activity->is_polling = known->is_polling;
+    activity->timeout_us = timeout_of(known, arguments[known->timeout_argument]);
     if (call == SYS_futex && (arguments[1] & FUTEX_CMD_MASK) == FUTEX_WAIT && arguments[2] == CONTENDED) {
         struct iovec theirs = {(void *)(arguments[0] + HOLDER_AT), sizeof activity->holder};
         process_vm_readv(thread, &(struct iovec){&activity->holder, sizeof activity->holder}, 1, &theirs, 1, 0);
         activity->wait = BFZ_WAITS_FOR_LOCK;
-    } else if (call == SYS_nanosleep || call == SYS_clock_nanosleep) {
-        activity->wait = BFZ_WAITS_FOR_TIME;
-    } else if (is_call_for_work(call) || (call == SYS_read && arguments[0] == STDIN_FILENO)) {
+    } else if (call == SYS_read && arguments[0] == STDIN_FILENO) {
         activity->wait = BFZ_WAITS_FOR_WORK;
     }
 }

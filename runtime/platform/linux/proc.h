@@ -3,6 +3,7 @@
 #define BFZ_PLATFORM_LINUX_PROC_H
 
 #include <stdbool.h>
+#include <stdint.h>
 #include <sys/types.h>
 
 struct bfz_activity {
@@ -10,6 +11,8 @@ struct bfz_activity {
     unsigned long sleeps; /* how often it has begun to wait */
     /* By the system call that it waits in, if it does. */
     enum bfz_wait { BFZ_WAITS_OTHERWISE, BFZ_WAITS_FOR_WORK, BFZ_WAITS_FOR_TIME, BFZ_WAITS_FOR_LOCK } wait;
+    bool is_polling;    /* on several descriptors */
+    int64_t timeout_us; /* of that call; BFZ_NEVER if it has none, and 0 if it is not known */
     unsigned long stack_at;
     pid_t holder; /* of a mutex of glibc's */
 };

@@ -8,6 +8,7 @@
 #include <sys/eventfd.h>
 #include <unistd.h>
 
+#include "platform/clock.h"
 #include "platform/linux/constants.h"
 #include "platform/linux/launch.h"
 #include "platform/linux/output.h"
@@ -130,7 +131,7 @@ void bfz_process_set_ready(struct bfz_process *process)
 
 void bfz_process_declare_hang(struct bfz_process *process)
 {
-    struct bfz_fault fault = {.kind = BFZ_FAULT_HANG};
+    struct bfz_fault fault = {.kind = BFZ_FAULT_HANG, .at_us = bfz_now_us()};
     bfz_process_sample(process, &fault.stack);
     pthread_mutex_lock(&process->lock);
     if (!atomic_load(&process->has_ended))
@@ -169,6 +170,11 @@ const char *bfz_process_blind_spot(const struct bfz_process *process)
 size_t bfz_process_count_at_rest(struct bfz_process *process, int64_t patience_us)
 {
     return bfz_tree_count_at_rest(process, patience_us);
+}
+
+bool bfz_process_has_settled(struct bfz_process *process, int64_t horizon_us)
+{
+    return bfz_tree_has_settled(process, horizon_us);
 }
 
 void bfz_process_sample(struct bfz_process *process, struct bfz_stack *stack)

@@ -16,7 +16,9 @@ void bfz_tree_note_fault(struct bfz_process *process, const struct bfz_fault *fa
 {
     if (!bfz_tree_takes_faults(process))
         return;
+    int64_t first_us = process->fault.kind == BFZ_FAULT_NONE ? fault->at_us : process->fault.at_us;
     process->fault = *fault;
+    process->fault.at_us = first_us;
     atomic_store(&process->has_new_fault, true);
     eventfd_write(process->wakeup, 1);
 }
@@ -58,4 +60,39 @@ size_t bfz_tree_count_at_rest(struct bfz_process *process, int64_t patience_us)
         count = count_at_rest(process);
     }
     return count;
+}
+
+/* A thread that serves clients and keeps timers in one call waits at the same spot either way. */
+static bool is_settled(const struct bfz_tracee *tracee, const struct bfz_activity *now, int64_t horizon_us)
+{
+    if (now->state != 'S')
+        return now->state == 'Z';
+    bool is_housekeeping = !now->is_polling && now->stack_at && now->stack_at == tracee->when_well.stack_at;
+    return now->timeout_us > horizon_us || is_housekeeping;
+}
+
+/* How often its threads have begun to wait; 0 unless all are settled. */
+static unsigned long count_settled_sleeps(const struct bfz_process *process, int64_t horizon_us)
+{
+    unsigned long sleeps = 0;
+    BFZ_EACH (const struct bfz_tracee, tracee, process->tracees) {
+        struct bfz_activity now = bfz_proc_activity(tracee->thread);
+        if (!is_settled(tracee, &now, horizon_us))
+            return 0;
+        sleeps += now.sleeps;
+    }
+    return sleeps;
+}
+
+/* Work may pass from a thread that is yet to be looked at to one that has been, so they are looked at twice. */
+bool bfz_tree_has_settled(struct bfz_process *process, int64_t horizon_us)
+{
+    pthread_mutex_lock(&process->lock);
+    unsigned long sleeps = process->is_traced ? count_settled_sleeps(process, horizon_us) : 0;
+    bool has_settled =
+        sleeps > 0 && sleeps != process->settled_sleeps && count_settled_sleeps(process, horizon_us) == sleeps;
+    if (has_settled)
+        process->settled_sleeps = sleeps;
+    pthread_mutex_unlock(&process->lock);
+    return has_settled;
 }

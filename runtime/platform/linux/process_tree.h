@@ -45,6 +45,7 @@ struct bfz_process {
     pid_t sampled; /* a thread whose stack is wanted in `sample` */
     struct bfz_stack sample;
     struct bfz_tail tail;
+    unsigned long settled_sleeps; /* of all threads, when it last had settled */
 };
 
 /* These two need the lock held. Only the first fault counts, but any replaces a sanitizer's, which says less. */
@@ -54,5 +55,7 @@ void bfz_tree_note_fault(struct bfz_process *process, const struct bfz_fault *fa
 void bfz_tree_list_threads(struct bfz_process *process, struct bfz_buffer *out);
 /* As bfz_process_count_at_rest. */
 size_t bfz_tree_count_at_rest(struct bfz_process *process, int64_t patience_us);
+/* As bfz_process_has_settled. */
+bool bfz_tree_has_settled(struct bfz_process *process, int64_t horizon_us);
 
 #endif

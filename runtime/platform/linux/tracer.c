@@ -7,6 +7,7 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
+#include "platform/clock.h"
 #include "platform/linux/process_tree.h"
 #include "platform/linux/unwind.h"
 
@@ -65,7 +66,7 @@ static struct bfz_fault fault_of(int status)
         [SIGSEGV] = "SIGSEGV", [SIGBUS] = "SIGBUS",   [SIGILL] = "SIGILL", [SIGFPE] = "SIGFPE",
         [SIGABRT] = "SIGABRT", [SIGTRAP] = "SIGTRAP", [SIGSYS] = "SIGSYS", [SIGPIPE] = "SIGPIPE",
         [SIGKILL] = "SIGKILL", [SIGTERM] = "SIGTERM"};
-    struct bfz_fault fault = {0};
+    struct bfz_fault fault = {.at_us = bfz_now_us()};
     if (!WIFSIGNALED(status)) {
         fault.kind = status == 0 ? BFZ_FAULT_CLEAN_EXIT : BFZ_FAULT_EXIT;
         snprintf(fault.name, sizeof fault.name, "exit status %d", WEXITSTATUS(status));
@@ -104,6 +105,7 @@ static void judge_end(struct bfz_process *process, pid_t thread, int status, boo
     if (can_unwind && WIFEXITED(status) && bfz_proc_is_taken_along(thread))
         return;
     struct bfz_fault fault = fault_of(status);
+    fault.is_survived = !bfz_proc_is_command(thread, process->root);
     if (can_unwind && !bfz_proc_is_shell(thread))
         bfz_stack_unwind(thread, &fault.stack);
     bfz_tree_note_fault(process, &fault);
@@ -146,7 +148,8 @@ static int handle_stop(struct bfz_process *process, pid_t thread, int status)
         if ((pid_t)detail != thread)
             forget(process, (pid_t)detail);
         if (bfz_proc_is_canary(thread))
-            bfz_tree_note_fault(process, &(struct bfz_fault){.kind = BFZ_FAULT_CANARY});
+            bfz_tree_note_fault(
+                process, &(struct bfz_fault){.kind = BFZ_FAULT_CANARY, .at_us = bfz_now_us(), .is_survived = true});
         return 0;
     case PTRACE_EVENT_EXIT:
         if (is_cause(tracee, (int)detail))

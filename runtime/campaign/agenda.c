@@ -1,0 +1,189 @@
+#include "campaign/agenda.h"
+
+#include "oracle/oracles.h"
+
+/* While there are new cases, one in so many is a repetition; and those that run alone get this part of the time. */
+enum { OWED_EVERY = 16, ALONE_PART = 4 };
+
+static const struct bfz_profile *profile_of(const struct bfz_agenda *agenda)
+{
+    return &agenda->harness->client.profile;
+}
+
+bool bfz_agenda_holds_alone(const struct bfz_agenda *agenda)
+{
+    return profile_of(agenda)->most_held == 0 || profile_of(agenda)->proven_held == 0;
+}
+
+void bfz_agenda_note_alone(struct bfz_agenda *agenda, int64_t taken_us)
+{
+    agenda->alone_spent_us += taken_us;
+    agenda->last_alone_us = taken_us;
+}
+
+/* Without a duration all that is owed must be paid, so new cases wait while much is. */
+static bool is_backed_up(const struct bfz_agenda *agenda, const struct bfz_queue *queue)
+{
+    return bfz_queue_is_long(queue) && agenda->source->settings->duration_ms == BFZ_UNLIMITED;
+}
+
+static bool takes_new_cases(const struct bfz_agenda *agenda)
+{
+    return !bfz_source_has_ended(agenda->source) && !is_backed_up(agenda, &agenda->work->repeats) &&
+           !is_backed_up(agenda, &agenda->work->resends);
+}
+
+/* The cases that were put off would cut those that are owed off again, so they come first. With a duration the two
+ * take turns, and once nothing is put off, what is owed comes before new cases. */
+static bool is_paying_off(const struct bfz_agenda *agenda)
+{
+    if (!takes_new_cases(agenda))
+        return true;
+    bool takes_turns = agenda->source->settings->duration_ms != BFZ_UNLIMITED;
+    return agenda->source->is_last_pass &&
+           ((takes_turns && agenda->since_owed > 0) || !bfz_source_has_put_off(agenda->source));
+}
+
+static bool are_resends_due(const struct bfz_agenda *agenda)
+{
+    const struct bfz_queue *resends = &agenda->work->resends;
+    return bfz_queue_count(resends) > 0 && (agenda->source->is_last_pass || is_backed_up(agenda, resends));
+}
+
+static bool has_repeats(const struct bfz_agenda *agenda)
+{
+    const struct bfz_worklist *work = agenda->work;
+    return bfz_queue_count(&work->repeats) > 0 || (work->profile->loses_cases && bfz_queue_count(&work->silent) > 0);
+}
+
+bool bfz_agenda_has_cases(const struct bfz_agenda *agenda)
+{
+    const struct bfz_worklist *work = agenda->work;
+    bool has_postponed = agenda->source->is_last_pass && bfz_queue_count(&work->postponed) > 0;
+    return !bfz_source_has_ended(agenda->source) || work->retries.length > 0 || has_repeats(agenda) ||
+           are_resends_due(agenda) || has_postponed;
+}
+
+/* A target that is examined or restarted every few cases cannot keep one waiting across that. */
+static bool is_often_drained(const struct bfz_settings *settings)
+{
+    return bfz_oracles_examine_every_case(settings) || settings->restart_interval != BFZ_UNLIMITED;
+}
+
+static enum bfz_pick pick_patient(const struct bfz_agenda *agenda, const struct bfz_ticket *ticket,
+                                  struct bfz_flight flight, bool *is_passed_over)
+{
+    const struct bfz_profile *profile = profile_of(agenda);
+    bool is_urgent = is_paying_off(agenda);
+    *is_passed_over = true;
+    if (!is_urgent && is_often_drained(agenda->source->settings))
+        return BFZ_PICK_LATER;
+    if (!ticket->is_isolated && !bfz_agenda_holds_alone(agenda))
+        return flight.held < profile->most_held && !flight.has_unproven ? BFZ_PICKED : BFZ_PICK_LATER;
+    bool may_settle = agenda->harness->plan.settings->target_cmd != NULL;
+    int64_t cost_us =
+        may_settle || profile->most_held > 0 ? agenda->last_alone_us : bfz_client_timeout_us(&agenda->harness->client);
+    if (!is_urgent && (agenda->alone_spent_us + cost_us) * ALONE_PART > bfz_now_us() - agenda->first_us)
+        return BFZ_PICK_LATER;
+    *is_passed_over = false;
+    return flight.running + flight.held == 0 ? BFZ_PICKED : BFZ_PICK_LATER;
+}
+
+/* The queue whose turn it is, or NULL. `must_wait` is set if nothing else is to start before its first case. */
+static struct bfz_queue *owed_queue(struct bfz_agenda *agenda, struct bfz_flight flight, bool *must_wait)
+{
+    struct bfz_worklist *work = agenda->work;
+    bool is_urgent = is_paying_off(agenda);
+    if (!is_urgent && (agenda->since_owed < OWED_EVERY || agenda->source->is_last_pass))
+        return NULL;
+    if (has_repeats(agenda)) {
+        struct bfz_queue *queue = bfz_queue_count(&work->repeats) > 0 ? &work->repeats : &work->silent;
+        bool is_passed_over = true;
+        if (!bfz_queue_at(queue, 0)->is_patient ||
+            pick_patient(agenda, bfz_queue_at(queue, 0), flight, &is_passed_over) == BFZ_PICKED)
+            return queue;
+        *must_wait = !is_passed_over;
+    }
+    if (is_urgent && !*must_wait && are_resends_due(agenda))
+        return &work->resends;
+    bool is_all_done =
+        bfz_source_has_ended(agenda->source) && !has_repeats(agenda) && flight.running + flight.held == 0;
+    if (is_all_done && agenda->source->is_last_pass && bfz_queue_count(&work->postponed) > 0)
+        return &work->postponed;
+    return NULL;
+}
+
+/* Whether a ticket that has waited is still to be run now. If not, it is seen to. */
+static bool admits(struct bfz_agenda *agenda, struct bfz_ticket ticket, struct bfz_case *room)
+{
+    struct bfz_worklist *work = agenda->work;
+    struct bfz_source *source = agenda->source;
+    bfz_case_table_recall(&work->cases, ticket.ref, room);
+    if (ticket.standing == BFZ_UNRECORDED)
+        return bfz_source_admits(source, room);
+    if (room->edit_count == 0 && !source->single)
+        return false;
+    if (!source->paths_down[room->path])
+        return true;
+    if (source->is_last_pass || ticket.is_patient)
+        bfz_worklist_give_up(work, ticket, true);
+    else
+        bfz_worklist_enqueue(work, &work->resends, ticket);
+    return false;
+}
+
+static enum bfz_pick pick_new(struct bfz_agenda *agenda, struct bfz_ticket *ticket, const struct bfz_case **test_case)
+{
+    struct bfz_source *source = agenda->source;
+    *test_case = bfz_source_next(source);
+    if (!*test_case)
+        return BFZ_PICK_SOON;
+    /* A case that was given by its id may differ from the one with its number. */
+    bfz_case_ref ref = source->single ? bfz_case_table_keep(&agenda->work->cases, *test_case)
+                                      : bfz_case_by_number((*test_case)->number);
+    *ticket = (struct bfz_ticket){.ref = ref, .purpose = BFZ_FIRST_RUN, .standing = BFZ_UNRECORDED};
+    agenda->since_owed++;
+    return BFZ_PICKED;
+}
+
+static enum bfz_pick pick(struct bfz_agenda *agenda, struct bfz_flight flight, struct bfz_ticket *ticket,
+                          struct bfz_case *room, const struct bfz_case **test_case)
+{
+    struct bfz_worklist *work = agenda->work;
+    bool must_wait = false;
+    *test_case = room;
+    if (agenda->first_us == 0)
+        agenda->first_us = bfz_now_us();
+    while (work->retries.length > 0) {
+        *ticket = *BFZ_AT(struct bfz_ticket, work->retries, BFZ_LENGTH(struct bfz_ticket, work->retries) - 1);
+        if (ticket->is_isolated && flight.running + flight.held > 0)
+            return BFZ_PICK_LATER;
+        work->retries.length -= sizeof *ticket;
+        if (admits(agenda, *ticket, room))
+            return BFZ_PICKED;
+    }
+    struct bfz_queue *queue = owed_queue(agenda, flight, &must_wait);
+    if (queue) {
+        *ticket = bfz_queue_take(queue);
+        agenda->since_owed = 0;
+        return admits(agenda, *ticket, room) ? BFZ_PICKED : BFZ_PICK_SOON;
+    }
+    if (!must_wait && takes_new_cases(agenda))
+        return pick_new(agenda, ticket, test_case);
+    return flight.running + flight.held > 0 ? BFZ_PICK_LATER : BFZ_NOTHING_LEFT;
+}
+
+enum bfz_pick bfz_agenda_pick(struct bfz_agenda *agenda, struct bfz_flight flight, struct bfz_ticket *ticket,
+                              struct bfz_case *room, const struct bfz_case **test_case)
+{
+    enum bfz_pick picked = pick(agenda, flight, ticket, room, test_case);
+    if (picked != BFZ_PICKED || ticket->checks_path || !bfz_crash_filter_may_lock(&agenda->source->filter, *test_case))
+        return picked;
+    /* The case that closes a lock is caught in the act, which costs no trials. */
+    ticket->is_isolated = true;
+    ticket->checks_path = true;
+    if (flight.running + flight.held == 0)
+        return BFZ_PICKED;
+    bfz_worklist_retry(agenda->work, *ticket);
+    return BFZ_PICK_LATER;
+}

@@ -1,0 +1,103 @@
+#include "campaign/slot.h"
+
+#include <stdlib.h>
+
+#include "harness/probe.h"
+
+static void wake(void *data)
+{
+    struct bfz_slot *slot = data;
+    struct bfz_pool *pool = slot->pool;
+    if (slot->is_woken)
+        return;
+    slot->is_woken = true;
+    slot->next_woken = NULL;
+    if (pool->first_woken)
+        pool->last_woken->next_woken = slot;
+    else
+        pool->first_woken = slot;
+    pool->last_woken = slot;
+}
+
+struct bfz_slot *bfz_pool_next_woken(struct bfz_pool *pool)
+{
+    struct bfz_slot *slot = pool->first_woken;
+    if (slot) {
+        pool->first_woken = slot->next_woken;
+        slot->is_woken = false;
+    }
+    return slot;
+}
+
+static void free_slot(struct bfz_slot *slot)
+{
+    bfz_job_free(slot->job);
+    bfz_job_free(slot->probe);
+    bfz_buffer_release(&slot->trace.features);
+    free(slot);
+}
+
+static struct bfz_slot *make_slot(struct bfz_pool *pool)
+{
+    struct bfz_harness *harness = pool->harness;
+    struct bfz_slot *slot = calloc(1, sizeof *slot);
+    if (!slot) {
+        bfz_fail_memory(&harness->error);
+        return NULL;
+    }
+    slot->pool = pool;
+    slot->job = bfz_job_new(&harness->client, &harness->target, wake, slot);
+    slot->probe = bfz_job_new(&harness->client, &harness->target, wake, slot);
+    if (slot->job && slot->probe && bfz_buffer_append(&pool->slots, &slot, sizeof(struct bfz_slot *)))
+        return slot;
+    bfz_fail_memory(&harness->error);
+    free_slot(slot);
+    return NULL;
+}
+
+void bfz_pool_release(struct bfz_pool *pool)
+{
+    BFZ_EACH (struct bfz_slot *, slot, pool->slots)
+        free_slot(*slot);
+    bfz_buffer_release(&pool->slots);
+}
+
+struct bfz_slot *bfz_pool_take(struct bfz_pool *pool, struct bfz_ticket ticket)
+{
+    struct bfz_slot *slot = pool->idle ? pool->idle : make_slot(pool);
+    if (!slot)
+        return NULL;
+    pool->idle = slot->next_idle;
+    *slot = (struct bfz_slot){.pool = pool,
+                              .job = slot->job,
+                              .probe = slot->probe,
+                              .next_woken = slot->next_woken,
+                              .is_busy = true,
+                              .is_woken = slot->is_woken,
+                              .ticket = ticket,
+                              .trace = slot->trace};
+    return slot;
+}
+
+void bfz_pool_give_back(struct bfz_slot *slot)
+{
+    slot->is_busy = false;
+    slot->next_idle = slot->pool->idle;
+    slot->pool->idle = slot;
+}
+
+void bfz_slot_start_probe(struct bfz_slot *slot, enum bfz_probe_purpose purpose, uint32_t path)
+{
+    const struct bfz_endpoint *endpoint = &slot->pool->harness->client.endpoint;
+    struct bfz_case valid;
+    bfz_valid_case(path, &valid);
+    slot->probing = purpose;
+    slot->probed_step = slot->job->exchange.steps.begun;
+    /* A server that takes one client at a time would not get to the probe. */
+    if (bfz_job_is_done(slot->job) && (!endpoint->transport->is_datagram || endpoint->is_exclusive))
+        bfz_job_hang_up(slot->job);
+    struct bfz_task task = {.test_case = &valid, .is_probe = true, .patience = BFZ_WAIT_BRIEFLY};
+    if (!bfz_harness_has_connections(slot->pool->harness))
+        task.most_wait_us = bfz_datagram_wait_us(slot->pool->harness);
+    bfz_job_start(slot->probe, &task, BFZ_THOROUGH);
+}
