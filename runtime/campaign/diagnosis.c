@@ -35,9 +35,16 @@ static bool has_new_cases(const struct bfz_blame *blame)
     return waiting > 1 || !bfz_source_has_ended(blame->source) || bfz_source_has_put_off(blame->source);
 }
 
-bool bfz_diagnosis_recover(struct bfz_diagnosis *diagnosis)
+/* A target that we cannot restart has taken this long to come back, and may take longer. */
+static void allow_for_return(struct bfz_investigation *investigation, int64_t taken_us)
 {
     enum { MARGIN = 3, LEAST_TIMEOUTS = 2 };
+    int64_t least_us = LEAST_TIMEOUTS * bfz_client_timeout_us(&investigation->blame.harness->client);
+    investigation->return_us = BFZ_MAX(investigation->return_us, BFZ_MAX(MARGIN * taken_us, least_us));
+}
+
+bool bfz_diagnosis_recover(struct bfz_diagnosis *diagnosis)
+{
     struct bfz_investigation *investigation = &diagnosis->investigation;
     struct bfz_harness *harness = investigation->blame.harness;
     if (harness->target.state == BFZ_TARGET_FRESH || diagnosis->is_lost)
@@ -48,11 +55,10 @@ bool bfz_diagnosis_recover(struct bfz_diagnosis *diagnosis)
     }
     int64_t since_us = bfz_now_us();
     *investigation->mode = BFZ_AWAITING_RETURN;
-    investigation->return_us =
-        BFZ_MAX(investigation->return_us, LEAST_TIMEOUTS * bfz_client_timeout_us(&harness->client));
+    allow_for_return(investigation, 0);
     bool is_back = has_new_cases(&investigation->blame) ? bfz_recover(harness)
                                                         : bfz_recover_within(harness, investigation->return_us);
-    investigation->return_us = BFZ_MAX(investigation->return_us, MARGIN * (bfz_now_us() - since_us));
+    allow_for_return(investigation, bfz_now_us() - since_us);
     diagnosis->is_lost = !is_back;
     return is_back;
 }
@@ -217,6 +223,8 @@ static void diagnose_by_trials(struct bfz_diagnosis *diagnosis, struct bfz_incid
         if (!incident->listed)
             return;
     }
+    if (symptom->is_transient)
+        allow_for_return(investigation, bfz_now_us() - symptom->onset_us);
     if (!bfz_can_restart(blame->harness) && !symptom->is_transient && !await_return(diagnosis, incident))
         return;
 

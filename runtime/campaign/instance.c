@@ -187,20 +187,6 @@ static enum health restart_as_planned(struct instance *instance)
     return recover(instance);
 }
 
-/* Gives the faults that the cases so far may cause their time. */
-static enum health await_late_faults(struct instance *instance)
-{
-    struct bfz_inquiry inquiry = {.depth = BFZ_THOROUGH};
-    int64_t answered_us;
-    int64_t until_us = bfz_watch_until_us(instance->blame, &answered_us);
-    bool can_be_seen = bfz_harness_is_probed(instance->harness) ||
-                       (instance->settings->monitor_cmd && !bfz_target_is_per_case(&instance->harness->target));
-    if (instance->end_us != BFZ_NEVER)
-        until_us = BFZ_MIN(until_us, BFZ_MAX(answered_us, instance->end_us));
-    *instance->mode = BFZ_AWAITING_LATE;
-    return can_be_seen && until_us > bfz_now_us() ? examine_until(instance, &inquiry, answered_us, until_us) : WELL;
-}
-
 /* Cases that count towards a lock would close it again if they were sent again, so they get their time before the
  * restart. */
 static enum health watch_before_unlocking(struct instance *instance)
@@ -281,13 +267,29 @@ static enum health survey(struct instance *instance, enum bfz_survey_round round
     return health == RECOVERED ? WELL : health;
 }
 
+static bool can_see_late_faults(const struct instance *instance)
+{
+    const struct bfz_harness *harness = instance->harness;
+    return bfz_harness_is_probed(harness) ||
+           (instance->settings->monitor_cmd && !bfz_target_is_per_case(&harness->target));
+}
+
+/* Gives late faults their time, as far as the duration allows, and checks that every path still works. */
 static enum health close_out(struct instance *instance)
 {
+    struct bfz_inquiry inquiry = {.depth = BFZ_THOROUGH};
+    int64_t answered_us = 0;
+    int64_t due_us = can_see_late_faults(instance) ? bfz_watch_until_us(instance->blame, &answered_us) : 0;
+    int64_t until_us = BFZ_MIN(due_us, BFZ_MAX(answered_us, instance->end_us));
+    *instance->mode = BFZ_AWAITING_LATE;
     instance->blame->was_isolating = false;
-    enum health health = await_late_faults(instance);
+    enum health health = until_us > bfz_now_us() ? examine_until(instance, &inquiry, answered_us, until_us) : WELL;
+    bool is_cut_short = until_us < due_us && bfz_now_us() >= until_us;
     if (health == WELL)
         health = verify_paths(instance);
-    if (health == WELL)
+    if (health == WELL && is_cut_short)
+        bfz_end_history(instance->blame);
+    else if (health == WELL)
         bfz_history_clear(&instance->work.history);
     return health;
 }

@@ -204,13 +204,16 @@ static enum bfz_conclusion run_trials(struct bfz_investigation *investigation, c
 {
     if (stays_broken(incident, experiment))
         return BFZ_STAYS_BROKEN;
+    bool is_transient = incident->symptom->is_transient;
+    if (is_transient && is_rate_limit(incident, experiment))
+        return BFZ_RATE_LIMIT;
     bool is_found =
         incident->has_sole_suspect && incident->likely > 1 && bfz_attribute_to_likely(experiment, incident->history, 1);
     is_found = is_found || bfz_attribute_to_likely(experiment, incident->history, incident->likely);
     bool is_proven = is_found && bfz_reduce(experiment);
     /* Whatever takes many messages may be a limit on their rate. */
     bool takes_one_case = is_proven && bfz_experiment_series(experiment).count == 1 && experiment->rounds == 1;
-    if ((!takes_one_case || incident->symptom->is_transient) && is_rate_limit(incident, experiment))
+    if (!takes_one_case && !is_transient && is_rate_limit(incident, experiment))
         return BFZ_RATE_LIMIT;
     if (!is_found && bfz_attribute_further(experiment, incident->history, incident->likely)) {
         is_found = true;

@@ -22,11 +22,11 @@ BENCHES = (
 
 
 def our_run(fuzzer, server, choice):
-    """Cases a second, and the percentage of the time spent in timeouts."""
+    """Cases a second, the percentage of the time spent in timeouts, and cases a second while sending."""
     with server.running():
         found = fuzzer.run(*choice, "--no-web")
     elapsed_ms = found["run"]["elapsed_ms"]
-    return found["cases"] * 1000 / elapsed_ms, 100 * found["run"]["timeouts_ms"] / elapsed_ms
+    return found["cases"] * 1000 / elapsed_ms, 100 * found["run"]["timeouts_ms"] / elapsed_ms, tools.sending_rate(found["record"])
 
 
 def middle_run(fuzzer, server, choice):
@@ -43,14 +43,15 @@ def measure_one(report, name, server, protocol, requests):
     choice = [word for request in requests for word in ("--only", request)]
     choice += "--stages", "fields", "--order", "sequential"
     with tools.built(harness.EXAMPLES / f"{protocol}.bfz") as fuzzer:
-        rate, _ = middle_run(fuzzer, server, [*choice, "--jobs", JOBS])
-        alone, waiting = middle_run(fuzzer, server, choice)
+        rate, _, sending = middle_run(fuzzer, server, [*choice, "--jobs", JOBS])
+        alone, waiting, _ = middle_run(fuzzer, server, choice)
         if tools.HAS_BOOFUZZ:
             if harness.call(sys.executable, PEER, "show", protocol).stdout.strip() != fuzzer.render(requests[-1]).hex():
                 raise AssertionError(f"{PEER.name} and {protocol}.bfz no longer have the same '{requests[-1]}'")
             for timeout_ms, least in ((100, 10), (5, None)):
                 theirs = peer_rate(server, timeout_ms, protocol)
                 report(f"{name}, {JOBS} in flight, against boofuzz's {theirs:,.0f} at {timeout_ms} ms", rate, "cases/s", rate / theirs, least)
+                report("  while sending", sending, "cases/s", sending / theirs)
                 report("  1 in flight", alone, "cases/s", alone / theirs)
         else:
             report(f"{name}, {JOBS} in flight", rate, "cases/s", None)

@@ -1,5 +1,5 @@
 """`run`, with recording on, against a bare socket loop. Each figure is the median of rounds that alternate the two,
-and ours is timed from the start of the command to its end."""
+and ours is timed from the start of the command to its end. A second row leaves out the waits that end a run."""
 import harness
 import tools
 
@@ -12,7 +12,7 @@ def run(fuzzer, url, jobs, cases):
     seconds, megabytes = tools.timed(fuzzer.path, "run", "--target", url, "--jobs", jobs, "--limit", cases, "--db", record, "--web-port", 0)
     report = fuzzer.report(record)
     assert report["cases"] == cases, report
-    return cases / seconds, megabytes, report, record.stat().st_size
+    return cases / seconds, megabytes, report, record
 
 
 def floor(mode, port, jobs, cases):
@@ -22,23 +22,26 @@ def floor(mode, port, jobs, cases):
 def compare(report, name, fuzzer, mode, jobs, least, delay_ms=0):
     with tools.null_server(mode, delay_ms) as port:
         cases = int(floor(mode, port, jobs, 5000) * SECONDS_A_ROUND)
-        pairs = []
+        pairs, sending_pairs = [], []
         for _ in range(ROUNDS):
-            rate, _, counts, _ = run(fuzzer, f"{'udp' if mode == 'udp' else 'tcp'}://127.0.0.1:{port}", jobs, cases)
+            rate, _, counts, record = run(fuzzer, f"{'udp' if mode == 'udp' else 'tcp'}://127.0.0.1:{port}", jobs, cases)
             assert counts["outcomes"]["ok"] > 0.99 * cases, counts
             pairs.append((rate, floor(mode, port, jobs, cases)))
+            sending_pairs.append((tools.sending_rate(record), pairs[-1][1]))
     rate, ratio = tools.middle(pairs)
     report(name, rate, "cases/s", ratio, least)
+    rate, ratio = tools.middle(sending_pairs)
+    report("  while sending", rate, "cases/s", ratio)
 
 
 def a_million(report, fuzzer):
     with tools.null_server("tcp") as port:
-        rate, megabytes, counts, size = run(fuzzer, f"127.0.0.1:{port}", 32, 1_000_000)
+        rate, megabytes, counts, record = run(fuzzer, f"127.0.0.1:{port}", 32, 1_000_000)
     report("A million TCP cases in a row", rate, "cases/s", None)
     # The one message that is empty gets no answer.
     report("  of them not ok, and findings", counts["cases"] - counts["outcomes"]["ok"] + len(counts["findings"]), "cases", None, most=1)
     report("  peak memory", megabytes, "MB", None, most=32)
-    report("  record", size / counts["cases"], "bytes a case", None, most=100)
+    report("  record", record.stat().st_size / counts["cases"], "bytes a case", None, most=100)
 
 
 def two_instances(report):

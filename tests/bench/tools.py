@@ -7,6 +7,7 @@ import tempfile
 import time
 
 import harness
+import records
 
 HERE = pathlib.Path(__file__).resolve().parent
 PROGRAMS = harness.BUILD / "tests" / "bench"
@@ -37,6 +38,12 @@ def timed(*command):
         started = time.perf_counter()
         subprocess.run([PROGRAMS / "peak_memory", peak.name, *map(str, command)], stdout=subprocess.DEVNULL, stderr=subprocess.DEVNULL, check=True)
         return time.perf_counter() - started, int(peak.read()) / 1000
+
+
+def sending_rate(record):
+    """Cases a second from the first case's start to the last's, which leaves out the waits that end a run."""
+    (cases, span_ms), = records.query(record, "SELECT count(*), max(at_ms) - min(at_ms) + 1 FROM results")
+    return cases * 1000 / span_ms
 
 
 def middle(pairs):
