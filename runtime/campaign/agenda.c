@@ -17,8 +17,17 @@ bool bfz_agenda_holds_alone(const struct bfz_agenda *agenda)
 
 void bfz_agenda_note_alone(struct bfz_agenda *agenda, int64_t taken_us)
 {
+    enum { LONG_US = 30000000 };
     agenda->alone_spent_us += taken_us;
     agenda->last_alone_us = taken_us;
+    size_t left = bfz_queue_count(&agenda->work->repeats);
+    if (agenda->has_told_of_backlog || profile_of(agenda)->most_held > 0 || (int64_t)left * taken_us < LONG_US)
+        return;
+    agenda->has_told_of_backlog = true;
+    bfz_harness_notice(agenda->harness,
+                       "%zu cases got no reply, and are repeated one by one with the whole --timeout; a lower "
+                       "--timeout, or a --duration, bounds that",
+                       left);
 }
 
 /* Without a duration all that is owed must be paid, so new cases wait while much is. */

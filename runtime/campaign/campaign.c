@@ -18,13 +18,11 @@ struct campaign {
     int64_t earlier_ms;
 };
 
-static const char *const activities[BFZ_MODE_COUNT] = {[BFZ_SURVEYING] = "trying each path unmutated",
-                                                       [BFZ_EXAMINING] = "checking the target",
-                                                       [BFZ_ATTRIBUTING] = "looking for the case behind a finding",
-                                                       [BFZ_MINIMISING] = "minimising a finding",
-                                                       [BFZ_RESTARTING] = "restarting the target",
-                                                       [BFZ_AWAITING_RETURN] = "waiting for the target",
-                                                       [BFZ_AWAITING_LATE] = "waiting for late faults"};
+static const char *const activities[BFZ_MODE_COUNT] = {
+    [BFZ_SURVEYING] = "trying each path unmutated",   [BFZ_REPEATING] = "repeating the cases that got no reply",
+    [BFZ_EXAMINING] = "checking the target",          [BFZ_ATTRIBUTING] = "looking for the case behind a finding",
+    [BFZ_MINIMISING] = "minimising a finding",        [BFZ_RESTARTING] = "restarting the target",
+    [BFZ_AWAITING_RETURN] = "waiting for the target", [BFZ_AWAITING_LATE] = "waiting for late faults"};
 
 static uint64_t count_left(const struct campaign *campaign)
 {
@@ -120,6 +118,8 @@ static bool begin(struct campaign *campaign)
         .protocol = harness->plan.protocol, .recorder = plan->recorder, .error = &campaign->error};
     bfz_findings_load(&shared->findings, store);
     bfz_store_list_owed(store, &shared->owed);
+    if (campaign->earlier_cases > 0 && bfz_store_state(store) == BFZ_RUNNING)
+        bfz_store_guess_owed(store, campaign->settings->late_ms, &shared->owed);
     if (!bfz_shortfalls_init(&shared->log.shortfalls, harness->plan.protocol) || shared->owed.failed)
         return bfz_fail_memory(&campaign->error);
     struct bfz_source_plan source = {harness,     plan->selection,         plan->single,    store,

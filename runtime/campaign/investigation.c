@@ -199,6 +199,14 @@ static bool stays_broken(const struct bfz_incident *incident, struct bfz_experim
            bfz_examine(experiment->plan.harness, &experiment->trial.inquiry, &experiment->result.symptom);
 }
 
+/* Without a stack, a defect whose case is never found looks new each time, so its searches grow rare. */
+static bool is_worth_a_search(const struct bfz_investigation *investigation)
+{
+    enum { ALWAYS_SEARCHED = 4 };
+    unsigned fruitless = investigation->fruitless;
+    return fruitless < ALWAYS_SEARCHED || (fruitless & (fruitless - 1)) == 0;
+}
+
 static enum bfz_conclusion run_trials(struct bfz_investigation *investigation, const struct bfz_incident *incident,
                                       struct bfz_experiment *experiment)
 {
@@ -215,7 +223,8 @@ static enum bfz_conclusion run_trials(struct bfz_investigation *investigation, c
     bool takes_one_case = is_proven && bfz_experiment_series(experiment).count == 1 && experiment->rounds == 1;
     if (!takes_one_case && !is_transient && is_rate_limit(incident, experiment))
         return BFZ_RATE_LIMIT;
-    if (!is_found && bfz_attribute_further(experiment, incident->history, incident->likely)) {
+    if (!is_found && (incident->symptom->is_located || is_worth_a_search(investigation)) &&
+        bfz_attribute_further(experiment, incident->history, incident->likely)) {
         is_found = true;
         is_proven = bfz_reduce(experiment);
     }
@@ -242,6 +251,8 @@ enum bfz_conclusion bfz_investigate(struct bfz_investigation *investigation, con
         incident->listed->is_in_triage = true;
     enum bfz_conclusion conclusion = run_trials(investigation, incident, &experiment);
     bfz_experiment_release(&experiment);
+    if (conclusion == BFZ_FINDING && !incident->symptom->is_located && !investigation->blame.has_convicted)
+        investigation->fruitless++;
     if (conclusion != BFZ_FINDING)
         set_in_triage(incident->listed, false);
     if (conclusion == BFZ_RATE_LIMIT)

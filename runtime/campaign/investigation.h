@@ -12,7 +12,8 @@ struct bfz_investigation {
     struct bfz_findings *findings;
     enum bfz_instance_mode *mode;
     struct bfz_leads leads;
-    int64_t return_us; /* how long a target that we cannot restart is waited for between trials */
+    unsigned fruitless; /* investigations that have found no guilty case */
+    int64_t return_us;  /* how long a target that we cannot restart is waited for between trials */
 
     /* A finding that was listed without trials, and the cases among which its own is. */
     uint32_t untried_id;

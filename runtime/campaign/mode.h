@@ -6,6 +6,7 @@ enum bfz_instance_mode {
     BFZ_SURVEYING, /* each path is tried unmutated */
     BFZ_FUZZING,   /* up to --jobs cases are in flight */
     BFZ_ISOLATING, /* one is, and a probe follows it */
+    BFZ_REPEATING, /* only cases that got no reply are left */
     BFZ_DRAINING,  /* no more start, and those in flight end by themselves */
     BFZ_EXAMINING,
     BFZ_ATTRIBUTING,

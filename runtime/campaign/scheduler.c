@@ -540,6 +540,8 @@ static void take_off(struct bfz_scheduler *scheduler, struct bfz_slot *slot)
     const struct bfz_profile *profile = &scheduler->harness->client.profile;
     const struct bfz_ticket *ticket = &slot->ticket;
     *scheduler->plan.mode = ticket->is_isolated ? BFZ_ISOLATING : BFZ_FUZZING;
+    if (ticket->is_patient && bfz_source_has_ended(scheduler->source))
+        *scheduler->plan.mode = BFZ_REPEATING;
     scheduler->interlude.was_isolating = ticket->is_isolated;
     slot->is_alone = ticket->is_isolated || (ticket->is_patient && bfz_agenda_holds_alone(scheduler->plan.agenda));
     scheduler->is_blocked = slot->is_alone;

@@ -43,9 +43,12 @@ static int64_t usual_patience_us(const struct bfz_harness *harness, enum bfz_out
 {
     int64_t timeout_us = bfz_client_timeout_us(&harness->client);
     bool is_brief = depth == BFZ_QUICK || harness->client.profile.outages[outage].has_lasted;
-    /* A brief probe may have to wait behind the slowest of cases. */
+    /* A probe may have to wait behind the slowest of cases: one in a trial, and in a run all that were in flight. */
+    int64_t slowest_us = harness->client.profile.slowest_us;
+    if (outage == BFZ_OUTAGE_SILENT && depth == BFZ_QUICK)
+        return BFZ_MIN(timeout_us, slowest_us * 3 / 2);
     if (outage == BFZ_OUTAGE_SILENT)
-        return depth == BFZ_QUICK ? BFZ_MIN(timeout_us, harness->client.profile.slowest_us * 3 / 2) : 0;
+        return BFZ_MIN(TIMEOUTS_TURNED_AWAY * timeout_us, slowest_us * (int64_t)harness->plan.settings->jobs);
     if (outage == BFZ_OUTAGE_FAILING)
         return is_brief ? 0 : TIMEOUTS_FAILING * timeout_us;
     /* Only of a process that we watch do we know that it lives while it refuses. */

@@ -1,5 +1,6 @@
 #include "record/shortfall.h"
 
+#include "core/cases/case.h"
 #include "record/sql.h"
 
 const char *const bfz_shortfall_names[] = {"path_down", "valid_fails", "turned_away", "hook_failed", "hurried",
@@ -101,6 +102,29 @@ static void note_untested(const struct bfz_shortfall *shortfall, void *has_untes
 {
     if (bfz_shortfall_fails_run(shortfall->reason))
         *(bool *)has_untested = true;
+}
+
+static enum bfz_shortfall_reason likely_reason(enum bfz_outcome outcome)
+{
+    if (!bfz_outcome_was_run(outcome))
+        return BFZ_SHORT_TURNED_AWAY;
+    return outcome == BFZ_OUTCOME_OK ? BFZ_SHORT_UNWATCHED : BFZ_SHORT_HURRIED;
+}
+
+void bfz_store_guess_owed(struct bfz_store *store, uint64_t late_ms, struct bfz_buffer *out)
+{
+    sqlite3_stmt *row =
+        bfz_sql(store,
+                "SELECT number, outcome FROM results WHERE number > 0 AND number < ? AND outcome BETWEEN 0 AND ? "
+                "AND number NOT IN (SELECT number FROM owed) "
+                "AND (outcome > 0 OR at_ms >= (SELECT max(at_ms) FROM results) - ?) ORDER BY number",
+                "iii", (int64_t)BFZ_FIRST_SEARCHED, (int64_t)BFZ_OUTCOME_ERROR, (int64_t)BFZ_MIN(late_ms, INT32_MAX));
+    while (bfz_sql_row(store, row)) {
+        struct bfz_owed_case owed = {bfz_sql_count(row, 0),
+                                     likely_reason((enum bfz_outcome)sqlite3_column_int(row, 1))};
+        if (!bfz_buffer_append(out, &owed, sizeof owed))
+            bfz_fail_memory(&store->error);
+    }
 }
 
 bool bfz_store_has_untested(struct bfz_store *store)

@@ -53,6 +53,9 @@ typedef void bfz_shortfall_visitor(const struct bfz_shortfall *shortfall, void *
 void bfz_store_visit_shortfalls(struct bfz_store *store, bfz_shortfall_visitor *visit, void *context);
 /* Appends a struct bfz_owed_case for each, in order of number. */
 void bfz_store_list_owed(struct bfz_store *store, struct bfz_buffer *out);
+/* The same for a run that was killed before it could list them: all that it may have owed. Those are the cases that
+ * were not answered or not run, and those of its last `late_ms`. */
+void bfz_store_guess_owed(struct bfz_store *store, uint64_t late_ms, struct bfz_buffer *out);
 /* Whether any shortfall is of a reason that makes a run fail. */
 bool bfz_store_has_untested(struct bfz_store *store);
 

@@ -125,8 +125,11 @@ bool bfz_trial_run(struct bfz_harness *harness, const struct bfz_trial *trial, s
     bool is_after_watch = false;
     *result = (struct bfz_trial_result){.symptom.output = result->symptom.output};
     result->symptom.output.length = 0;
-    for (size_t i = 0; i < trial->count && !is_seen && bfz_harness_can_send(harness); i++)
+    for (size_t i = 0; i < trial->count && !is_seen && bfz_harness_can_send(harness); i++) {
+        if (trial->last_start_us && bfz_now_us() > trial->last_start_us)
+            break;
         is_seen = try_case(&run, i);
+    }
     if (!is_seen && bfz_target_is_faulted(&harness->target))
         is_seen = examine(&run);
     if (!is_seen && trial->watches_target && !bfz_target_is_per_case(&harness->target)) {

@@ -13,8 +13,9 @@ struct bfz_trial {
     int64_t (*task_at)(void *context, size_t index, struct bfz_task *task, struct bfz_case *room);
     void *context;
     bool watches_target, watches_replies;
-    bool is_stepwise;     /* the target is examined after every case, and not only when one gives cause */
-    bool trusts_settling; /* a target that has settled is watched no longer */
+    bool is_stepwise;      /* the target is examined after every case, and not only when one gives cause */
+    bool trusts_settling;  /* a target that has settled is watched no longer */
+    int64_t last_start_us; /* no case starts later; 0 for no limit */
     struct bfz_inquiry inquiry;
     struct bfz_buffer *dialogues; /* struct bfz_dialogue: gets them, unless it is NULL */
 };

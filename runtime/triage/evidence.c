@@ -1,5 +1,6 @@
 #include "triage/evidence.h"
 
+#include "supervisor/restart.h"
 #include "triage/findings.h"
 #include "triage/reduce.h"
 
@@ -108,7 +109,8 @@ bool bfz_evidence_gather(struct bfz_experiment *experiment, struct bfz_evidence 
 
 bool bfz_shows_beyond_doubt(struct bfz_experiment *experiment)
 {
-    if (experiment->plan.wanted->kind != BFZ_FINDING_HANG)
+    bool is_plain = bfz_experiment_series(experiment).count == 1 && bfz_can_restart(experiment->plan.harness);
+    if (is_plain && experiment->plan.wanted->kind != BFZ_FINDING_HANG)
         return true;
     experiment->is_over = false;
     experiment->trial.inquiry.depth = BFZ_THOROUGH;

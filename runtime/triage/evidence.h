@@ -17,7 +17,8 @@ struct bfz_evidence {
 /* Runs the series as `replay` would, even with the time used up, and often enough to tell how reliable it is. On
  * success that replaces `evidence`, which starts as zeros. */
 bool bfz_evidence_gather(struct bfz_experiment *experiment, struct bfz_evidence *evidence);
-/* Whether the series shows a symptom that took a wait to see, also when that wait is not cut short. */
+/* For a finding that needs no more evidence: whether the series shows it once more, with no wait cut short. One case
+ * that has crashed a fresh target is taken at its word. */
 bool bfz_shows_beyond_doubt(struct bfz_experiment *experiment);
 /* Confirms the finding with a copy of it. */
 void bfz_evidence_give(const struct bfz_evidence *evidence, const struct bfz_experiment *experiment,

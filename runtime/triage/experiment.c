@@ -135,6 +135,7 @@ bool bfz_experiment_try(struct bfz_experiment *experiment, struct bfz_cases case
     if (!bfz_experiment_prepare(experiment, start))
         return false;
     int64_t since_us = bfz_now_us();
+    experiment->trial.last_start_us = since_us + budget_us(harness->plan.settings);
     experiment->tried = cases;
     experiment->sent.cases.length = 0;
     experiment->trial.count = cases.count * experiment->rounds;
@@ -145,6 +146,9 @@ bool bfz_experiment_try(struct bfz_experiment *experiment, struct bfz_cases case
     bool shows = is_seen && bfz_symptom_matches(&result->symptom, experiment->plan.wanted);
     if (is_seen && !shows)
         note_other_symptom(experiment);
+    if (shows)
+        experiment->longest_span_us =
+            BFZ_MAX(experiment->longest_span_us, BFZ_MIN(result->span_us, bfz_client_timeout_us(&harness->client)));
     /* Only a symptom that comes well after the first look proves that the target does not seem settled before it. */
     if (shows && result->late_us < PROVING_US)
         experiment->trial.trusts_settling = false;

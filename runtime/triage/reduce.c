@@ -147,10 +147,14 @@ bool bfz_reduce(struct bfz_experiment *experiment)
     enum { LONGEST_PROVEN = 64 };
     for (shorten(experiment); count_of(experiment) > 1; shorten(experiment)) {
         unsigned rounds = experiment->rounds;
+        int64_t watch_us = experiment->least_watch_us;
         if (count_of(experiment) > LONGEST_PROVEN || experiment->is_over || experiment->plan.wanted->is_transient)
             return false;
         experiment->rounds = BFZ_FLAKY_ROUNDS;
+        /* The last case may only pass the time until an earlier one takes effect. */
+        experiment->least_watch_us = BFZ_MAX(watch_us, experiment->longest_span_us);
         if (!narrow_to_first(experiment, count_of(experiment) - 1)) {
+            experiment->least_watch_us = watch_us;
             experiment->rounds = rounds;
             return !bfz_harness_must_stop(experiment->plan.harness) &&
                    experiment->result.symptom.scope == BFZ_NO_SYMPTOM &&

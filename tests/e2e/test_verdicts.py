@@ -6,6 +6,7 @@ import time
 import faults
 import harness
 from faults import sent, words
+from records import query
 
 QUICKLY = "--timeout", "400ms", "--late", "200ms"
 SHOP = r'''var $password = "open" [setting];  reply until "\n";
@@ -63,6 +64,25 @@ class Shortcuts(faults.Test):
         fuzzer = self.build(words("WORK", filler=5).replace('"\\n"; }', '"\\n"; reply { forbid re"secret"; } }'))
         report = self.fuzz(fuzzer, "--target", self.serve(handle).url, *QUICKLY)
         self.assertEqual([sent(finding) for finding in report["findings"]], [[b"WORK\n"]])
+
+    def test_a_run_that_is_killed_still_owes_its_repetitions(self):
+        patient = []
+
+        def handle(connection):
+            line = connection.recv(99)
+            if b"WORK" not in line:
+                connection.sendall(b"OK\n")
+            elif not select.select([connection], [], [], 0.1)[0]:
+                patient.append(line)
+
+        fuzzer, target = self.build(words("WORK", filler=3)), self.serve(handle).url
+        record = fuzzer.run("--target", target, "--stages", "fields", "--no-web", *QUICKLY)["record"]
+        # As it stands when the run is killed after its last case.
+        query(record, "UPDATE run SET value = 'running' WHERE key = 'state'")
+        patient.clear()
+        fuzzer("run", "--resume", record, "--no-web")
+        self.assertEqual(set(patient), {b"WORK\n"})
+        self.assertEqual(fuzzer.report(record)["cases"], 7)
 
     def test_a_target_that_answers_gets_each_case_once(self):
         seen = collections.Counter()

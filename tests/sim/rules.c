@@ -163,8 +163,8 @@ static bool check_triage(const struct sim_outcome *outcome, const struct account
         if (!account->is_confirmed[i])
             return bfz_fail(broken, "defect %u is not confirmed", i);
     }
-    return account->findings == scenario->defect_count ||
-           bfz_fail(broken, "%u findings for %u defects", account->findings, scenario->defect_count);
+    return account->confirmed == scenario->defect_count ||
+           bfz_fail(broken, "%u confirmed findings for %u defects", account->confirmed, scenario->defect_count);
 }
 
 static bool check_duration(const struct sim_outcome *outcome, struct bfz_error *broken)
