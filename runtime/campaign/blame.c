@@ -72,6 +72,9 @@ struct bfz_suspect *bfz_blame_sole_suspect(const struct bfz_blame *blame, const 
         const struct bfz_sent_case *before = bfz_history_find(history, sole->serial - 1);
         return !before || before->sent_us < blame->paths->paths[symptom->path].verified_us ? sole : NULL;
     }
+    /* Nothing shows that a datagram was read before the target got stuck. */
+    if (symptom->kind == BFZ_FINDING_HANG && !blame->work->has_connections && bfz_history_count(history) > 1)
+        return NULL;
     if (symptom->has_onset && own->sent_us > symptom->onset_us)
         return NULL;
     size_t count = bfz_history_count(history);

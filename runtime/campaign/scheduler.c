@@ -2,8 +2,8 @@
 
 #include <stdlib.h>
 
+#include "campaign/reply_findings.h"
 #include "campaign/slot.h"
-#include "core/cases/id.h"
 #include "harness/probe.h"
 #include "oracle/oracles.h"
 
@@ -144,50 +144,12 @@ static void note_accusation(struct bfz_scheduler *scheduler)
     scheduler->interlude.has_accused = true;
 }
 
-/* A finding that is new is in the list at once, and gets its triage when nothing is in flight. */
-static struct bfz_listed_finding *list_reply_finding(struct bfz_scheduler *scheduler, const struct bfz_slot *slot)
-{
-    const struct bfz_exchange *exchange = &slot->job->exchange;
-    struct bfz_findings *findings = scheduler->plan.findings;
-    struct bfz_sent_case sent = {slot->ticket.ref, exchange->started_us, .is_patient = slot->ticket.is_patient};
-    struct bfz_listed_finding *listed = bfz_findings_add(findings);
-    if (!listed)
-        return NULL;
-    bfz_findings_describe(findings, listed, &scheduler->symptom, &exchange->test_case);
-    bfz_finding_note(&listed->finding, "it did not show again when the case was replayed");
-    struct bfz_dialogue *first = bfz_dialogues_add(&listed->finding.reproducer);
-    if (first) {
-        bfz_dialogue_copy(first, &exchange->dialogue);
-        bfz_id_write(findings->protocol, &exchange->test_case, &first->id);
-    }
-    bfz_findings_save(findings, listed, false);
-    if (!bfz_leads_add(scheduler->plan.leads, &scheduler->symptom, (struct bfz_cases){&sent, 1, bfz_now_us()}))
-        bfz_fail_memory(&scheduler->harness->error);
-    drain(scheduler);
-    return listed;
-}
-
 static void convict(struct bfz_scheduler *scheduler, struct bfz_slot *slot)
 {
-    struct bfz_exchange *exchange = &slot->job->exchange;
-    struct bfz_listed_finding *listed = bfz_findings_find(scheduler->plan.findings, scheduler->symptom.key);
-    struct bfz_dialogue dialogue = {0};
-    bool is_counted = slot->ticket.purpose == BFZ_FOR_WATCH || slot->ticket.purpose == BFZ_FOR_DOUBT;
-    if (listed && is_counted && slot->ticket.standing == BFZ_RECORDED)
-        return;
-    if (listed)
-        listed->finding.times_seen++;
-    else
-        listed = list_reply_finding(scheduler, slot);
-    if (!listed)
-        return;
-    listed->is_unsaved = true;
-    bfz_dialogue_copy(&dialogue, &exchange->dialogue);
-    bfz_case_log_add_guilty(scheduler->work->log, &exchange->test_case, &dialogue, slot->ticket.standing,
-                            &listed->finding);
-    bfz_dialogue_release(&dialogue);
-    slot->ticket.purpose = BFZ_FOR_WATCH;
-    slot->ticket.standing = BFZ_RECORDED;
+    struct bfz_reply_findings plan = {scheduler->plan.findings, scheduler->plan.leads, scheduler->work->log};
+    bfz_convict_by_reply(&plan, &scheduler->symptom, slot);
+    if (plan.leads->list.length > 0)
+        drain(scheduler);
 }
 
 static void settle_in_history(struct bfz_scheduler *scheduler, const struct bfz_slot *slot)
@@ -244,10 +206,10 @@ static void learn(struct bfz_scheduler *scheduler, struct bfz_slot *slot, const 
     if (slot->has_trace && bfz_feedback_observe(scheduler->source->feedback, exchange, &slot->trace) && is_first_run)
         bfz_worklist_retry(scheduler->work,
                            (struct bfz_ticket){slot->ticket.ref, BFZ_FOR_WATCH, BFZ_RECORDED, .tries = 0});
-    if (exchange->result.timed_out && !slot->ticket.is_patient)
+    if (exchange->result.timed_out && !slot->ticket.is_patient) {
         bfz_profile_note_silence(profile);
-    if (exchange->result.timed_out && (!slot->ticket.is_patient || slot->is_alone))
         log->timeouts_us += exchange->result.waited_out_us / (int64_t)scheduler->settings->jobs;
+    }
     bool is_timed = seen->is_probed || bfz_target_is_per_case(slot->job->target);
     if (is_first_run && is_timed && (most_running(scheduler) == 1 || slot->ticket.is_isolated))
         learn_duration(scheduler, exchange);
@@ -706,7 +668,10 @@ struct bfz_interlude bfz_scheduler_run(struct bfz_scheduler *scheduler, int64_t 
                 BFZ_MIN(until_us, BFZ_MIN(release_if_settled(scheduler), is_time_up ? BFZ_NEVER : last_start_us));
         if (*scheduler->plan.mode == BFZ_DRAINING && scheduler->flight.running == 0)
             until_us = 0;
+        int64_t idle_since_us = is_only_holding(scheduler) ? bfz_now_us() : 0;
         bfz_wait_for_event(&scheduler->harness->waiter, scheduler->pool.first_woken ? 0 : until_us);
+        if (idle_since_us)
+            scheduler->work->log->timeouts_us += bfz_now_us() - idle_since_us;
         tend_woken(scheduler);
     }
     abort_all(scheduler);
