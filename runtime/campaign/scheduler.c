@@ -7,7 +7,7 @@
 #include "harness/probe.h"
 #include "oracle/oracles.h"
 
-enum { NO_PATH = INT32_MAX };
+enum { NO_PATH = INT32_MAX, MOST_CROWDINGS = 3 };
 
 struct bfz_scheduler {
     struct bfz_scheduler_plan plan;
@@ -22,6 +22,8 @@ struct bfz_scheduler {
     size_t usable_jobs; /* of --jobs, those for which the target has had room */
     bool is_blocked;    /* by a case that runs alone */
     int64_t last_start_us;
+    unsigned crowdings; /* doubts of the target while cases were held, since it last had room for more than that */
+    size_t crowded_at;
 
     unsigned unanswered, hang_ups; /* cases in a row, and in all */
     uint64_t since_restart;
@@ -79,10 +81,18 @@ static void use_fewer_jobs(struct bfz_scheduler *scheduler, size_t jobs)
 void bfz_scheduler_ease_off(struct bfz_scheduler *scheduler, const struct bfz_interlude *interlude)
 {
     struct bfz_profile *profile = &scheduler->harness->client.profile;
-    if (interlude->flight.held > 0)
-        profile->most_held = BFZ_MIN(profile->most_held, interlude->flight.held / 2);
-    else if (interlude->was_turned_away || interlude->was_refused)
+    size_t held = interlude->flight.held;
+    if (held == 0 && (interlude->was_turned_away || interlude->was_refused))
         use_fewer_jobs(scheduler, interlude->flight.running / 2);
+    if (held == 0)
+        return;
+    /* Waiting one by one costs so much that one doubt does not decide it. */
+    profile->proven_held = BFZ_MIN(profile->proven_held, held / 2);
+    scheduler->crowded_at = held;
+    if (++scheduler->crowdings >= MOST_CROWDINGS) {
+        profile->most_held = BFZ_MIN(profile->most_held, held / 2);
+        scheduler->crowdings = 0;
+    }
 }
 
 static void drain(struct bfz_scheduler *scheduler)
@@ -308,6 +318,8 @@ static void note_room(struct bfz_scheduler *scheduler, struct bfz_slot *slot)
     if (bfz_job_is_done(slot->job))
         return;
     profile->proven_held = BFZ_MAX(profile->proven_held, scheduler->flight.held);
+    if (scheduler->flight.held > scheduler->crowded_at)
+        scheduler->crowdings = 0;
     scheduler->flight.has_unproven = false;
     slot->is_unproven = false;
     if (slot->is_alone)

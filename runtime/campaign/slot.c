@@ -96,7 +96,8 @@ void bfz_slot_start_probe(struct bfz_slot *slot, enum bfz_probe_purpose purpose,
     /* A server that takes one client at a time would not get to the probe. */
     if (bfz_job_is_done(slot->job) && (!endpoint->transport->is_datagram || endpoint->is_exclusive))
         bfz_job_hang_up(slot->job);
-    struct bfz_task task = {.test_case = &valid, .is_probe = true, .patience = BFZ_WAIT_BRIEFLY};
+    struct bfz_task task = {
+        .test_case = &valid, .is_probe = true, .is_beside_cases = true, .patience = BFZ_WAIT_BRIEFLY};
     if (!bfz_harness_has_connections(slot->pool->harness))
         task.most_wait_us = bfz_datagram_wait_us(slot->pool->harness);
     bfz_job_start(slot->probe, &task, BFZ_THOROUGH);

@@ -23,6 +23,7 @@ struct bfz_client {
     struct bfz_variables variables; /* as each case starts with them */
     struct bfz_profile profile;
     uint64_t next_number;   /* above every $case so far */
+    uint64_t probes_beside; /* so far; their $case counts down from far above */
     uint64_t messages_sent; /* in all */
     int64_t closed_us;      /* when the last exchange ended, if the target needs a cooldown */
 };

@@ -112,6 +112,8 @@ static uint64_t take_number(struct bfz_steps *steps)
     uint64_t number = steps->dialogue->number;
     if (steps->task->repeats_number)
         return client->next_number - 1;
+    if (steps->task->is_beside_cases && !client->profile.rejects_replays)
+        return INT32_MAX - client->probes_beside++ % (INT32_MAX / 2);
     if (steps->task->is_probe || client->profile.rejects_replays)
         number = client->next_number;
     if (client->profile.rejects_replays)

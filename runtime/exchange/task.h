@@ -37,7 +37,8 @@ struct bfz_task {
         BFZ_PROBE_FOR_OUTAGE, /* that, and now and then during a full wait, in which a device could die and come back */
         BFZ_PROBE_FOR_ROOM,   /* behind a case that keeps its connection, to see if others are served meanwhile */
     } probing;
-    bool repeats_number; /* $case is what the last exchange had */
+    bool is_beside_cases; /* a probe whose $case must not be that of any case in flight */
+    bool repeats_number;  /* $case is what the last exchange had */
     enum bfz_patience patience;
     int64_t most_wait_us; /* for a probe's replies, and for those that a case need not get; 0 for no limit */
     struct bfz_rest_check rest;
