@@ -172,6 +172,16 @@ bool bfz_kept_take_rendering(struct bfz_invocation *invocation, struct bfz_store
     return is_taken && (!assignments->failed || bfz_fail_memory(&invocation->error));
 }
 
+bool bfz_kept_take_settings(struct bfz_invocation *invocation, struct bfz_store *store)
+{
+    struct bfz_buffer recorded = {0};
+    bool is_taken = read_list(invocation, store, SETTINGS_FACT, &recorded);
+    leave_inherited(invocation, &recorded);
+    is_taken = is_taken && apply_all(invocation, &recorded);
+    bfz_buffer_release(&recorded);
+    return is_taken;
+}
+
 static bool can_drop(struct bfz_invocation *invocation)
 {
     BFZ_EACH (const char *, name, invocation->options.without) {

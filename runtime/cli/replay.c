@@ -334,7 +334,8 @@ static bool prepare(struct replayer *replayer)
     replayer->has_same_definition = bfz_store_is_of(replayer->store, invocation->protocol);
     replayer->has_own_values = options->settings.assignments.length > 0;
     options->settings.retries = 0;
-    return (!replayer->has_same_definition || bfz_kept_take_rendering(invocation, replayer->store)) &&
+    return bfz_kept_take_settings(invocation, replayer->store) &&
+           (!replayer->has_same_definition || bfz_kept_take_rendering(invocation, replayer->store)) &&
            (options->findings || find_case(replayer, options->id)) && bfz_choose_target(invocation, replayer->store);
 }
 

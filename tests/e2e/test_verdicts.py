@@ -32,7 +32,7 @@ class Shop:
             self.failures, self.is_broken = 0, False
         is_in = False
         for line in connection.makefile("rb"):
-            verb, word = line.split()
+            verb, _, word = line.strip().partition(b" ")
             if verb == b"login":
                 is_in = word == self.password and self.failures < self.most_failures
                 self.failures += not is_in
@@ -244,6 +244,20 @@ class Replay(faults.Test):
         record = self.fuzz(fuzzer, *self.supervised("fork"))["record"]
         elsewhere = "--target", self.serve(lambda connection: (connection.recv(99), connection.sendall(b"OK\n"))).url
         self.assertIn("That takes --target-cmd", fuzzer("replay", record, "--findings", *elsewhere, status=2).stdout)
+
+    def test_it_waits_as_the_run_did(self):
+        stalled_until = [0.0]
+
+        def handle(connection):
+            if b"STALL" in connection.recv(99):
+                stalled_until[0] = time.monotonic() + 2.5
+            time.sleep(max(stalled_until[0] - time.monotonic(), 0))
+            connection.sendall(b"OK\n")
+
+        fuzzer = self.build(words("STALL", filler=0))
+        record = self.fuzz(fuzzer, "--target", self.serve(handle).url, "--timeout", "200ms", "--stop-on-finding")["record"]
+        stalled_until[0] = 0
+        self.assertIn("It shows again: hang", fuzzer("replay", record, "--findings", status=1).stdout)
 
     def test_an_unreliable_finding_is_tried_until_a_miss_is_unlikely(self):
         # It leaks at these of its chances: the run's, then 3 of the next 12, then one late.
