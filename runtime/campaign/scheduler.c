@@ -414,7 +414,7 @@ static void note_end(struct bfz_scheduler *scheduler, struct bfz_slot *slot)
         feedback && slot->ticket.purpose != BFZ_FOR_REPLY && result->reached && result->end != BFZ_EXCHANGE_SKIPPED;
     if (slot->has_trace)
         bfz_feedback_collect(feedback, scheduler->harness, exchange, &scheduler->threads, &slot->trace);
-    slot->is_probe_due = is_probe_due(scheduler, result);
+    slot->is_probe_due = is_probe_due(scheduler, result) || (slot->ticket.is_patient && bfz_was_hung_up_on(result));
     plan_path_check(scheduler, slot);
 }
 

@@ -115,9 +115,12 @@ static struct bfz_service await(struct bfz_harness *harness, const struct bfz_de
             service.state = BFZ_SERVING;
             break;
         }
+        bool has_just_died = outage_of(valid) == BFZ_OUTAGE_REFUSING && service.outage != BFZ_OUTAGE_REFUSING;
         service.outage = outage_of(valid);
         /* A probe that got no answer may have been waiting behind a slow case when the target failed. */
-        if (attempts->failures == 0)
+        if (has_just_died)
+            service.onset_us = bfz_now_us();
+        else if (attempts->failures == 0)
             service.onset_us = BFZ_MIN(bfz_now_us(), attempts->since_us + 2 * harness->client.profile.slowest_us);
         attempts->last_failed_us = service.length_us;
         attempts->failures++;

@@ -24,7 +24,7 @@ static void take_trial(struct bfz_experiment *experiment, struct bfz_evidence *e
     evidence->seen_by = result->symptom.seen_by;
     evidence->late_us =
         BFZ_MAX(evidence->late_us, is_series && result->late_us > 1000 ? result->span_us : result->late_us);
-    if (result->is_delayed || is_series || evidence->late_us > BFZ_PROMPT_MS * 1000)
+    if (experiment->was_delayed || is_series || evidence->late_us > BFZ_PROMPT_MS * 1000)
         evidence->is_delayed = true;
     evidence->times_shown++;
 }

@@ -128,7 +128,7 @@ bool bfz_experiment_prepare(struct bfz_experiment *experiment, enum bfz_start st
     return !experiment->is_over;
 }
 
-bool bfz_experiment_try(struct bfz_experiment *experiment, struct bfz_cases cases, enum bfz_start start)
+static bool try_once(struct bfz_experiment *experiment, struct bfz_cases cases, enum bfz_start start)
 {
     struct bfz_harness *harness = experiment->plan.harness;
     struct bfz_trial_result *result = &experiment->result;
@@ -147,8 +147,10 @@ bool bfz_experiment_try(struct bfz_experiment *experiment, struct bfz_cases case
     if (is_seen && !shows)
         note_other_symptom(experiment);
     if (shows)
-        experiment->longest_span_us =
-            BFZ_MAX(experiment->longest_span_us, BFZ_MIN(result->span_us, bfz_client_timeout_us(&harness->client)));
+        experiment->longest_span_us = BFZ_MAX(
+            experiment->longest_span_us, BFZ_MIN(bfz_now_us() - since_us, bfz_client_timeout_us(&harness->client)));
+    if (shows && result->is_delayed && experiment->trial.count == 1)
+        experiment->was_delayed = true;
     /* Only a symptom that comes well after the first look proves that the target does not seem settled before it. */
     if (shows && result->late_us < PROVING_US)
         experiment->trial.trusts_settling = false;
@@ -161,6 +163,20 @@ bool bfz_experiment_try(struct bfz_experiment *experiment, struct bfz_cases case
     }
     experiment->is_over = bfz_now_us() > experiment->deadline_us || bfz_harness_must_stop(harness);
     return shows && result->sent > 0;
+}
+
+bool bfz_experiment_try(struct bfz_experiment *experiment, struct bfz_cases cases, enum bfz_start start)
+{
+    const struct bfz_symptom *seen = &experiment->result.symptom;
+    struct bfz_inquiry *inquiry = &experiment->trial.inquiry;
+    if (try_once(experiment, cases, start))
+        return true;
+    /* A brief look has found the target stuck elsewhere, so it may only be busy on its way to the hang. */
+    if (experiment->is_over || !inquiry->expects_hang || seen->scope == BFZ_NO_SYMPTOM ||
+        seen->kind != BFZ_FINDING_HANG)
+        return false;
+    inquiry->expects_hang = false;
+    return try_once(experiment, cases, start);
 }
 
 bool bfz_experiment_narrow(struct bfz_experiment *experiment, struct bfz_cases cases)

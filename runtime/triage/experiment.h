@@ -34,7 +34,8 @@ struct bfz_experiment {
     struct bfz_buffer dialogues; /* struct bfz_dialogue, if the trial kept them */
 
     struct bfz_cases tried;
-    int64_t longest_span_us; /* from the start of a trial to the symptom, up to the timeout */
+    int64_t longest_span_us; /* from the start of a trial until the symptom was seen, up to the timeout */
+    bool was_delayed;        /* it has come after a single case was over */
     int64_t deadline_us;
     unsigned free_trials;
     bool is_over; /* out of time, or the target is gone */

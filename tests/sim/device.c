@@ -108,7 +108,9 @@ static void fire(struct sim_link *link, unsigned index)
     bool is_crash = defect->effect == SIM_CRASH || defect->effect == SIM_WORKER_CRASH;
     sim_log("        DEFECT %u", index);
     truth->fired[index]++;
-    truth->last_fired_us[index] = bfz_now_us();
+    /* No one can see that a path is broken while every client is turned away. */
+    if (defect->effect != SIM_BREAKAGE || bfz_now_us() >= device->shut_until_us)
+        truth->last_fired_us[index] = bfz_now_us();
     if (is_crash && device->on_crash)
         device->on_crash(device->context, index);
     switch (defect->effect) {

@@ -11,7 +11,7 @@
 #include "support.h"
 #include "world.h"
 
-enum { USUAL_COUNT = 2000, MOST_SHOWN = 1000 };
+enum { USUAL_COUNT = 2000, MOST_SHOWN = 100 };
 
 static uint64_t first_seed = 1;
 static uint64_t seed_count = USUAL_COUNT;

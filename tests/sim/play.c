@@ -51,6 +51,17 @@ static void interrupt(void *unused, uint64_t run)
     sim_wake(&sim_io);
 }
 
+static bool is_cut_off_while_shut(void)
+{
+    const struct sim_scenario *scenario = &present->scenario;
+    const struct bfz_settings *settings = &scenario->settings;
+    bool is_time_up = settings->duration_ms != BFZ_UNLIMITED &&
+                      bfz_now_us() - present->started_us >= (int64_t)settings->duration_ms * 1000;
+    int64_t aftermath_us = 2000 * (int64_t)settings->timeout_ms + scenario->boot_us;
+    return (is_time_up || present->state == BFZ_INTERRUPTED) && present->truth.last_shut_until_us > 0 &&
+           bfz_now_us() < present->truth.last_shut_until_us + aftermath_us;
+}
+
 static void run_campaign(struct bfz_harness *harness, const struct bfz_selection *selection, int64_t interrupt_us)
 {
     const char *activity = NULL;
@@ -66,6 +77,8 @@ static void run_campaign(struct bfz_harness *harness, const struct bfz_selection
     present->state = bfz_campaign_run(&plan);
     present->longest_run_us = BFZ_MAX(present->longest_run_us, bfz_now_us() - present->started_us);
     present->ended_us = bfz_now_us();
+    if (is_cut_off_while_shut())
+        present->was_cut_off_while_shut = true;
     bfz_recorder_free(plan.recorder);
 }
 

@@ -13,6 +13,7 @@ struct sim_outcome {
     struct bfz_error error;
     enum bfz_run_state state;
     unsigned times_recorded[SIM_CASES]; /* not counting amendments */
+    bool was_cut_off_while_shut; /* a run was out of time, or interrupted, in or just after a limit on the rate */
     int64_t longest_run_us;
     int64_t started_us, ended_us; /* of the last run */
 };

@@ -112,12 +112,8 @@ static bool check_cases(const struct sim_outcome *outcome, const struct account 
 
 static bool check_healthy(const struct sim_outcome *outcome, const struct account *account, struct bfz_error *broken)
 {
-    const struct sim_scenario *scenario = &outcome->scenario;
-    /* A target that is out of service when the time is up cannot be told from one that has failed. */
-    bool is_time_up = scenario->settings.duration_ms != BFZ_UNLIMITED && outcome->state != BFZ_EXHAUSTED;
-    if (is_time_up && scenario->traffic == SIM_RATE_LIMITED &&
-        outcome->ended_us <
-            outcome->truth.last_shut_until_us + 2000 * (int64_t)scenario->settings.timeout_ms + scenario->boot_us)
+    /* A target that is out of service when the run is cut off cannot be told from one that has failed. */
+    if (outcome->was_cut_off_while_shut)
         return account->confirmed == 0 || bfz_fail(broken, "a healthy target gets a confirmed finding");
     if (account->findings > 0)
         return bfz_fail(broken, "a healthy target gets a finding");
