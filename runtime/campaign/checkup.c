@@ -195,8 +195,8 @@ enum bfz_health bfz_checkup_see_to(struct bfz_checkup *checkup, const struct bfz
         health = watch_before_unlocking(checkup);
     if (health == BFZ_WELL && is_examination_due)
         health = settle_suspects(checkup, interlude);
-    /* Only a process of ours would be seen to fail while a reply is looked into. */
-    if (health == BFZ_WELL && has_leads && !checkup->settings->target_cmd)
+    /* A fault would spoil the trials of a reply, or pass unseen during them. */
+    if (health == BFZ_WELL && has_leads)
         health = await_late_faults(checkup);
     if (health == BFZ_WELL && has_leads)
         bfz_follow_leads(&checkup->diagnosis);

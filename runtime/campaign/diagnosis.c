@@ -142,14 +142,29 @@ static struct bfz_listed_finding *add_finding(struct bfz_investigation *investig
     return listed;
 }
 
-/* Which of several paths is found broken first is chance, so without a guilty case they are one finding. */
+static bool has_worked_in_history(const struct bfz_blame *blame, uint32_t path)
+{
+    BFZ_EACH (const struct bfz_sent_case, sent, blame->work->history.cases) {
+        struct bfz_case test_case;
+        if (sent->fate != BFZ_FATE_GOT_THROUGH)
+            continue;
+        bfz_case_table_recall(&blame->work->cases, sent->ref, &test_case);
+        if (test_case.path == path && test_case.edit_count > 0)
+            return true;
+    }
+    return false;
+}
+
+/* Which of several paths is found broken first is chance, so without a guilty case they are one finding,
+ * unless this one has worked in between. */
 static void leave_path_down(struct bfz_investigation *investigation, const struct bfz_incident *incident,
                             const char *note)
 {
     struct bfz_findings *findings = investigation->findings;
     investigation->blame.source->paths_down[incident->symptom->path] = true;
+    bool is_new = has_worked_in_history(&investigation->blame, incident->symptom->path);
     BFZ_EACH (struct bfz_listed_finding *, other, findings->list) {
-        if (*other != incident->listed && (*other)->finding.kind == BFZ_FINDING_BROKEN &&
+        if (!is_new && *other != incident->listed && (*other)->finding.kind == BFZ_FINDING_BROKEN &&
             !(*other)->finding.confirmed && !(*other)->is_in_triage) {
             bfz_findings_remove(findings, incident->listed);
             return;
@@ -192,6 +207,7 @@ static bool await_return(struct bfz_diagnosis *diagnosis, struct bfz_incident *i
         bfz_leave_unconfirmed(investigation, incident, cannot_restart);
         return false;
     }
+    allow_for_return(investigation, bfz_now_us() - incident->symptom->onset_us);
     diagnosis->returns++;
     if (diagnosis->returns > 1)
         return true;

@@ -137,14 +137,18 @@ static void convict(struct bfz_investigation *investigation, struct bfz_listed_f
 }
 
 static struct bfz_listed_finding *name_after(struct bfz_investigation *investigation,
-                                             const struct bfz_incident *incident, bfz_case_ref ref)
+                                             const struct bfz_incident *incident, bfz_case_ref ref, bool is_proven)
 {
     struct bfz_listed_finding *listed = incident->listed ? incident->listed : bfz_findings_add(investigation->findings);
     struct bfz_case test_case;
     if (!listed || listed->finding.confirmed)
         return listed;
     bfz_case_table_recall(&investigation->blame.work->cases, ref, &test_case);
-    return bfz_findings_group(investigation->findings, listed, incident->symptom, &test_case);
+    /* The last case may be innocent, and then a defect of its field is another finding. */
+    struct bfz_symptom symptom = *incident->symptom;
+    if (!is_proven && !symptom.is_located)
+        bfz_symptom_set_apart(&symptom, "a series");
+    return bfz_findings_group(investigation->findings, listed, &symptom, &test_case);
 }
 
 static void set_in_triage(struct bfz_listed_finding *listed, bool is_in_triage)
@@ -164,7 +168,7 @@ static bool follow_series(struct bfz_investigation *investigation, const struct 
     if (is_transient && !(is_proven && bfz_evidence_gather(experiment, &evidence)))
         return false;
     set_in_triage(incident->listed, false);
-    struct bfz_listed_finding *listed = name_after(investigation, incident, last.ref);
+    struct bfz_listed_finding *listed = name_after(investigation, incident, last.ref, is_proven);
     bool is_ours = listed && !listed->finding.confirmed && !listed->is_in_triage;
     if (is_ours)
         listed->is_in_triage = true;

@@ -122,6 +122,13 @@ void bfz_symptom_locate(struct bfz_symptom *symptom, const struct bfz_protocol *
     bfz_buffer_release(&text);
 }
 
+void bfz_symptom_set_apart(struct bfz_symptom *symptom, const char *detail)
+{
+    append(symptom->key, sizeof symptom->key, "|");
+    append(symptom->key, sizeof symptom->key, detail);
+    snprintf(symptom->detail, sizeof symptom->detail, "%s", detail);
+}
+
 static bool is_called_from(const struct bfz_symptom *inner, const struct bfz_symptom *outer)
 {
     return count_calls(&inner->stack, outer->function, TOP_FRAMES) > 0;

@@ -45,6 +45,8 @@ void bfz_symptom_list_stack(struct bfz_symptom *symptom);
 /* Names a symptom that has no stack after the request and field of its case. */
 void bfz_symptom_locate(struct bfz_symptom *symptom, const struct bfz_protocol *protocol,
                         const struct bfz_case *test_case);
+/* Gives it a key of its own, and a detail that says why. */
+void bfz_symptom_set_apart(struct bfz_symptom *symptom, const char *detail);
 /* Whether two can be the same defect. */
 bool bfz_symptom_matches(const struct bfz_symptom *a, const struct bfz_symptom *b);
 

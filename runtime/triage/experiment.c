@@ -108,8 +108,8 @@ static bool prepare_target(struct bfz_experiment *experiment, enum bfz_start sta
 {
     struct bfz_harness *harness = experiment->plan.harness;
     struct bfz_target *target = &harness->target;
-    /* A finding in a reply needs no restart, and a fault meanwhile is the run's to look into. */
-    if (experiment->plan.wanted->scope == BFZ_IN_REPLY)
+    /* A finding in a reply needs no fresh target, and a fault meanwhile is the run's to look into. */
+    if (experiment->plan.wanted->scope == BFZ_IN_REPLY && target->state != BFZ_TARGET_DOWN)
         return !bfz_target_is_faulted(target) && bfz_target_is_up(target);
     if (bfz_target_is_faulted(target) && bfz_examine(harness, &experiment->trial.inquiry, &experiment->result.symptom))
         note_other_symptom(experiment);

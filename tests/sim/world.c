@@ -9,12 +9,14 @@
 
 #ifdef __SANITIZE_ADDRESS__
 #include <sanitizer/common_interface_defs.h>
+#define START_SWITCH __sanitizer_start_switch_fiber
+#define FINISH_SWITCH __sanitizer_finish_switch_fiber
 #else
-#define __sanitizer_start_switch_fiber(...) (void)0
-#define __sanitizer_finish_switch_fiber(...) (void)0
+#define START_SWITCH(...) (void)0
+#define FINISH_SWITCH(...) (void)0
 #endif
 
-enum { MOST_THREADS = 8, STACK_BYTES = 1 << 20, START_US = 1000000, MOST_WAITS = 2000000 };
+enum { MOST_THREADS = 8, STACK_BYTES = 1 << 20, START_US = 1000000, MOST_WAITS = 20000000 };
 
 struct thread {
     enum { UNUSED, RUNNABLE, WAITING, ENDED } state;
@@ -164,9 +166,9 @@ static void yield(void)
     void *fake_stack = NULL;
     world.previous = self;
     world.present = next;
-    __sanitizer_start_switch_fiber(self->state == ENDED ? NULL : &fake_stack, next->stack, next->stack_bytes);
+    START_SWITCH(self->state == ENDED ? NULL : &fake_stack, next->stack, next->stack_bytes);
     swapcontext(&self->context, &next->context);
-    __sanitizer_finish_switch_fiber(fake_stack, &world.previous->stack, &world.previous->stack_bytes);
+    FINISH_SWITCH(fake_stack, &world.previous->stack, &world.previous->stack_bytes);
     (void)fake_stack;
 }
 
@@ -183,7 +185,7 @@ void sim_wait(const void *channel, int64_t until_us)
 static void run_thread(void)
 {
     struct thread *self = world.present;
-    __sanitizer_finish_switch_fiber(NULL, &world.previous->stack, &world.previous->stack_bytes);
+    FINISH_SWITCH(NULL, &world.previous->stack, &world.previous->stack_bytes);
     self->run(self->data);
     self->state = ENDED;
     sim_wake(self);
@@ -207,12 +209,12 @@ bool bfz_thread_start(struct bfz_thread *handle, void *(*run)(void *), void *dat
     return true;
 }
 
-void bfz_thread_join(struct bfz_thread *handle)
+void bfz_thread_join(struct bfz_thread *thread)
 {
-    struct thread *thread = &world.threads[handle->room[0]];
-    while (thread->state != ENDED)
-        sim_wait(thread, BFZ_NEVER);
-    thread->state = UNUSED;
+    struct thread *joined = &world.threads[thread->room[0]];
+    while (joined->state != ENDED)
+        sim_wait(joined, BFZ_NEVER);
+    joined->state = UNUSED;
 }
 
 void bfz_mutex_lock(struct bfz_mutex *mutex)

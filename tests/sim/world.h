@@ -10,7 +10,7 @@ typedef void sim_event_fn(void *subject, uint64_t detail);
 
 /* Starts the clock, and forgets all events. */
 void sim_world_begin(uint64_t seed);
-void sim_after(int64_t delay_us, sim_event_fn *event, void *subject, uint64_t detail);
+void sim_after(int64_t delay_us, sim_event_fn *function, void *subject, uint64_t detail);
 /* Lets the others run until `until_us`, or until `channel` is woken. */
 void sim_wait(const void *channel, int64_t until_us);
 void sim_wake(const void *channel);

@@ -18,7 +18,7 @@ static size_t word_length(struct bfz_bytes text)
 static unsigned code_of(struct bfz_bytes text)
 {
     unsigned code = 0;
-    if (word_length(text) != CODE_DIGITS)
+    if (text.length < CODE_DIGITS || word_length(text) != CODE_DIGITS)
         return 0;
     for (size_t i = 0; i < CODE_DIGITS; i++) {
         if (!isdigit(text.data[i]))
