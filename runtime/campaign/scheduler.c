@@ -440,7 +440,9 @@ static bool tend(struct bfz_scheduler *scheduler, struct bfz_slot *slot)
     if (slot->probing != BFZ_NOT_PROBING) {
         if (!bfz_job_is_done(slot->probe))
             return false;
-        finish_probe(scheduler, slot);
+        if (scheduler->interlude.has_accused || !scheduler->harness->client.profile.answers_probe ||
+            !bfz_slot_retry_probe(slot))
+            finish_probe(scheduler, slot);
         return true;
     }
     if (!is_done)

@@ -92,6 +92,7 @@ void bfz_slot_start_probe(struct bfz_slot *slot, enum bfz_probe_purpose purpose,
     struct bfz_case valid;
     bfz_valid_case(path, &valid);
     slot->probing = purpose;
+    slot->probed_us = bfz_now_us();
     slot->probed_step = slot->job->exchange.steps.begun;
     /* A server that takes one client at a time would not get to the probe. */
     if (bfz_job_is_done(slot->job) && (!endpoint->transport->is_datagram || endpoint->is_exclusive))
@@ -101,4 +102,25 @@ void bfz_slot_start_probe(struct bfz_slot *slot, enum bfz_probe_purpose purpose,
     if (!bfz_harness_has_connections(slot->pool->harness))
         task.most_wait_us = bfz_datagram_wait_us(slot->pool->harness);
     bfz_job_start(slot->probe, &task, BFZ_THOROUGH);
+}
+
+bool bfz_slot_retry_probe(struct bfz_slot *slot)
+{
+    enum { MARGIN = 4 };
+    struct bfz_harness *harness = slot->pool->harness;
+    const struct bfz_exchange *probe = &slot->probe->exchange;
+    struct bfz_profile *profile = &harness->client.profile;
+    uint32_t path = probe->test_case.path;
+    int64_t since_us = slot->probed_us;
+    int64_t patience_us = MARGIN * bfz_profile_wait_us(profile, harness->plan.protocol->paths[path].request);
+    bool is_silent = probe->result.end == BFZ_EXCHANGE_PLAYED_OUT && probe->result.timed_out;
+    if (slot->probing != BFZ_PROBING_LIFE || bfz_harness_has_connections(harness) || !is_silent ||
+        bfz_now_us() - since_us >= BFZ_MIN(patience_us, bfz_client_timeout_us(&harness->client)))
+        return false;
+    profile->loses_cases = true;
+    size_t step = slot->probed_step;
+    bfz_slot_start_probe(slot, BFZ_PROBING_LIFE, path);
+    slot->probed_us = since_us;
+    slot->probed_step = step;
+    return true;
 }

@@ -30,6 +30,7 @@ struct bfz_slot {
     enum bfz_probe_purpose probing;
     enum bfz_probe_state probe_state;
     size_t probed_step;
+    int64_t probed_us; /* when the first try of the present probe went out */
     bool is_probe_due;
     bool wants_path_check; /* of `checked_path` */
     uint32_t checked_path;
@@ -54,5 +55,7 @@ struct bfz_slot *bfz_pool_next_woken(struct bfz_pool *pool);
 
 /* Starts the valid exchange of `path` on the slot's second job. */
 void bfz_slot_start_probe(struct bfz_slot *slot, enum bfz_probe_purpose purpose, uint32_t path);
+/* Sends it again if it was a datagram whose short wait has run out, and the target may only be busy. */
+bool bfz_slot_retry_probe(struct bfz_slot *slot);
 
 #endif
