@@ -65,12 +65,19 @@ static bool has_repeats(const struct bfz_agenda *agenda)
     return bfz_queue_count(&work->repeats) > 0 || (work->profile->loses_cases && bfz_queue_count(&work->silent) > 0);
 }
 
+/* Such a case goes out once all others have been watched to the end, so that a death can only be its own. */
+static bool is_postponed_due(const struct bfz_agenda *agenda)
+{
+    const struct bfz_worklist *work = agenda->work;
+    return agenda->source->is_last_pass && bfz_queue_count(&work->postponed) > 0 &&
+           bfz_history_count(&work->history) == 0;
+}
+
 bool bfz_agenda_has_cases(const struct bfz_agenda *agenda)
 {
     const struct bfz_worklist *work = agenda->work;
-    bool has_postponed = agenda->source->is_last_pass && bfz_queue_count(&work->postponed) > 0;
     return !bfz_source_has_ended(agenda->source) || work->retries.length > 0 || has_repeats(agenda) ||
-           are_resends_due(agenda) || has_postponed;
+           are_resends_due(agenda) || is_postponed_due(agenda);
 }
 
 /* A target that is examined or restarted every few cases cannot keep one waiting across that. */
@@ -117,7 +124,7 @@ static struct bfz_queue *owed_queue(struct bfz_agenda *agenda, struct bfz_flight
         return &work->resends;
     bool is_all_done =
         bfz_source_has_ended(agenda->source) && !has_repeats(agenda) && flight.running + flight.held == 0;
-    if (is_all_done && agenda->source->is_last_pass && bfz_queue_count(&work->postponed) > 0)
+    if (is_all_done && is_postponed_due(agenda))
         return &work->postponed;
     return NULL;
 }

@@ -192,6 +192,17 @@ static void postpone_trials(struct bfz_investigation *investigation, const struc
     }
 }
 
+/* A case that the target has died at twice, the second time with no other to blame, is guilty. */
+static void leave_lost(struct bfz_investigation *investigation, const struct bfz_incident *incident)
+{
+    struct bfz_blame *blame = &investigation->blame;
+    const struct bfz_suspect *sole = bfz_blame_sole_suspect(blame, incident->symptom);
+    struct bfz_listed_finding *listed = bfz_leave_unconfirmed(investigation, incident, cannot_restart);
+    if (sole && sole->ticket.is_isolated && incident->history.count == 1 &&
+        investigation->untried_id == listed->finding.id)
+        bfz_blame_convict(blame, listed, sole->ticket.ref, NULL);
+}
+
 /* Its return takes the place of a restart, if it does return. Returns whether there are to be trials. */
 static bool await_return(struct bfz_diagnosis *diagnosis, struct bfz_incident *incident)
 {
@@ -204,7 +215,7 @@ static bool await_return(struct bfz_diagnosis *diagnosis, struct bfz_incident *i
     if (diagnosis->returns == 0)
         bfz_announce(investigation, incident->listed);
     if (harness->plan.settings->stop_on_finding || !bfz_diagnosis_recover(diagnosis)) {
-        bfz_leave_unconfirmed(investigation, incident, cannot_restart);
+        leave_lost(investigation, incident);
         return false;
     }
     allow_for_return(investigation, bfz_now_us() - incident->symptom->onset_us);

@@ -171,7 +171,10 @@ static void settle_in_history(struct bfz_scheduler *scheduler, const struct bfz_
 
 static void run_again(struct bfz_scheduler *scheduler, struct bfz_slot *slot)
 {
+    enum { TRIES_TOGETHER = 4 };
     const struct bfz_exchange_result *result = &slot->job->exchange.result;
+    if (slot->ticket.tries >= TRIES_TOGETHER)
+        slot->ticket.is_isolated = true;
     bool is_queue_full = !result->reached && result->timed_out;
     settle_in_history(scheduler, slot);
     bfz_worklist_retry(scheduler->work, slot->ticket);

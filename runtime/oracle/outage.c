@@ -71,7 +71,10 @@ static bool is_lossy(const struct bfz_harness *harness)
 /* How many probes in a row may go unanswered by chance. */
 static unsigned brief_tries(const struct bfz_harness *harness)
 {
-    return is_lossy(harness) ? LOSSY_TRIES + harness->client.profile.most_lost : 0;
+    if (is_lossy(harness))
+        return LOSSY_TRIES + harness->client.profile.most_lost;
+    /* Cases in flight may have filled the queue of connections, and then the first is dropped. */
+    return harness->plan.settings->jobs > 1 ? 1 : 0;
 }
 
 static bool has_lasted(const struct bfz_harness *harness, const struct bfz_demand *demand, enum bfz_outage outage,
@@ -81,9 +84,10 @@ static bool has_lasted(const struct bfz_harness *harness, const struct bfz_deman
         BFZ_MAX(usual_patience_us(harness, outage, demand->depth), learned_patience_us(harness, outage));
     if (bfz_now_us() - attempts->since_us < BFZ_MAX(patience_us, demand->least_patience_us))
         return false;
+    if (outage == BFZ_OUTAGE_SILENT && is_lossy(harness))
+        return attempts->silences > brief_tries(harness) + (demand->depth == BFZ_THOROUGH ? LOSSY_TRIES : 0);
     if (outage == BFZ_OUTAGE_SILENT)
-        return !is_lossy(harness) ||
-               attempts->silences > brief_tries(harness) + (demand->depth == BFZ_THOROUGH ? LOSSY_TRIES : 0);
+        return demand->depth == BFZ_QUICK || attempts->silences > brief_tries(harness);
     return attempts->failures > 1;
 }
 

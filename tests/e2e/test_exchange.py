@@ -233,7 +233,7 @@ class Sending(Test):
         fuzzer = self.build("request r { u8 = 255 [max_num = 100, full_range]; }")
         for server in (self.serve(lambda data: [b"ok"] * (data[0] % 2), udp=True), self.serve(lambda connection: connection.sendall(b"ok") if connection.recv(1)[0] % 2 else time.sleep(5))):
             # With the timeout for each, this would take longer than any call may.
-            cases = self.dialogues(fuzzer, server, "--timeout", "30s")
+            cases = self.dialogues(fuzzer, server, "--timeout", "3s")
             self.assertEqual([outcome for outcome, _ in cases[::2]], ["timeout"] * 50)
             self.assertGreater([outcome for outcome, _ in cases[1::2]].count("ok"), 40)
 
