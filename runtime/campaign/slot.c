@@ -114,8 +114,8 @@ bool bfz_slot_retry_probe(struct bfz_slot *slot)
     int64_t since_us = slot->probed_us;
     int64_t patience_us = MARGIN * bfz_profile_wait_us(profile, harness->plan.protocol->paths[path].request);
     bool is_silent = probe->result.end == BFZ_EXCHANGE_PLAYED_OUT && probe->result.timed_out;
-    if (slot->probing != BFZ_PROBING_LIFE || bfz_harness_has_connections(harness) || !is_silent ||
-        bfz_now_us() - since_us >= BFZ_MIN(patience_us, bfz_client_timeout_us(&harness->client)))
+    if (slot->probing != BFZ_PROBING_LIFE || bfz_job_is_done(slot->job) || bfz_harness_has_connections(harness) ||
+        !is_silent || bfz_now_us() - since_us >= BFZ_MIN(patience_us, bfz_client_timeout_us(&harness->client)))
         return false;
     profile->loses_cases = true;
     size_t step = slot->probed_step;
