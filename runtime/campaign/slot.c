@@ -113,9 +113,11 @@ bool bfz_slot_retry_probe(struct bfz_slot *slot)
     uint32_t path = probe->test_case.path;
     int64_t since_us = slot->probed_us;
     int64_t patience_us = MARGIN * bfz_profile_wait_us(profile, harness->plan.protocol->paths[path].request);
+    /* Else the silence is examined, since it may be a device that reboots. */
+    bool may_be_slow = !bfz_job_is_done(slot->job) || slot->ticket.repeats > 1 || harness->plan.settings->target_cmd;
     bool is_silent = probe->result.end == BFZ_EXCHANGE_PLAYED_OUT && probe->result.timed_out;
-    if (slot->probing != BFZ_PROBING_LIFE || bfz_job_is_done(slot->job) || bfz_harness_has_connections(harness) ||
-        !is_silent || bfz_now_us() - since_us >= BFZ_MIN(patience_us, bfz_client_timeout_us(&harness->client)))
+    if (slot->probing != BFZ_PROBING_LIFE || !may_be_slow || bfz_harness_has_connections(harness) || !is_silent ||
+        bfz_now_us() - since_us >= BFZ_MIN(patience_us, bfz_client_timeout_us(&harness->client)))
         return false;
     profile->loses_cases = true;
     size_t step = slot->probed_step;

@@ -55,8 +55,7 @@ struct bfz_slot *bfz_pool_next_woken(struct bfz_pool *pool);
 
 /* Starts the valid exchange of `path` on the slot's second job. */
 void bfz_slot_start_probe(struct bfz_slot *slot, enum bfz_probe_purpose purpose, uint32_t path);
-/* Sends it again if it was a datagram whose short wait has run out while the case is still awaited, since the
- * target may only be busy with that. */
+/* Sends it again if it was a datagram whose short wait has run out, and the target may only be busy with the case. */
 bool bfz_slot_retry_probe(struct bfz_slot *slot);
 
 #endif
