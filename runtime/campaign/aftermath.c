@@ -5,7 +5,7 @@ enum { MOST_RESENDS = 10 };
 
 static int64_t late_us(const struct bfz_blame *blame)
 {
-    return (int64_t)blame->harness->plan.settings->late_ms * 1000;
+    return bfz_settings_late_us(blame->harness->plan.settings);
 }
 
 static int64_t ended_us(const struct bfz_sent_case *sent)

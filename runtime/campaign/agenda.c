@@ -102,7 +102,7 @@ static enum bfz_pick pick_patient(const struct bfz_agenda *agenda, const struct 
     if (!is_urgent && (agenda->alone_spent_us + cost_us) * ALONE_PART > bfz_now_us() - agenda->first_us)
         return BFZ_PICK_LATER;
     *is_passed_over = false;
-    return flight.running + flight.held == 0 ? BFZ_PICKED : BFZ_PICK_LATER;
+    return bfz_flight_is_empty(flight) ? BFZ_PICKED : BFZ_PICK_LATER;
 }
 
 /* The queue whose turn it is, or NULL. `must_wait` is set if nothing else is to start before its first case. */
@@ -122,8 +122,7 @@ static struct bfz_queue *owed_queue(struct bfz_agenda *agenda, struct bfz_flight
     }
     if (is_urgent && !*must_wait && are_resends_due(agenda))
         return &work->resends;
-    bool is_all_done =
-        bfz_source_has_ended(agenda->source) && !has_repeats(agenda) && flight.running + flight.held == 0;
+    bool is_all_done = bfz_source_has_ended(agenda->source) && !has_repeats(agenda) && bfz_flight_is_empty(flight);
     if (is_all_done && is_postponed_due(agenda))
         return &work->postponed;
     return NULL;
@@ -172,7 +171,7 @@ static enum bfz_pick pick(struct bfz_agenda *agenda, struct bfz_flight flight, s
         agenda->first_us = bfz_now_us();
     while (work->retries.length > 0) {
         *ticket = *BFZ_AT(struct bfz_ticket, work->retries, BFZ_LENGTH(struct bfz_ticket, work->retries) - 1);
-        if (ticket->is_isolated && flight.running + flight.held > 0)
+        if (ticket->is_isolated && !bfz_flight_is_empty(flight))
             return BFZ_PICK_LATER;
         work->retries.length -= sizeof *ticket;
         if (admits(agenda, *ticket, room))
@@ -186,7 +185,7 @@ static enum bfz_pick pick(struct bfz_agenda *agenda, struct bfz_flight flight, s
     }
     if (!must_wait && takes_new_cases(agenda))
         return pick_new(agenda, ticket, test_case);
-    return flight.running + flight.held > 0 ? BFZ_PICK_LATER : BFZ_NOTHING_LEFT;
+    return bfz_flight_is_empty(flight) ? BFZ_NOTHING_LEFT : BFZ_PICK_LATER;
 }
 
 enum bfz_pick bfz_agenda_pick(struct bfz_agenda *agenda, struct bfz_flight flight, struct bfz_ticket *ticket,
@@ -198,7 +197,7 @@ enum bfz_pick bfz_agenda_pick(struct bfz_agenda *agenda, struct bfz_flight fligh
     /* The case that closes a lock is caught in the act, which costs no trials. */
     ticket->is_isolated = true;
     ticket->checks_path = true;
-    if (flight.running + flight.held == 0)
+    if (bfz_flight_is_empty(flight))
         return BFZ_PICKED;
     bfz_worklist_retry(agenda->work, *ticket);
     return BFZ_PICK_LATER;

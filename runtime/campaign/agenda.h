@@ -12,6 +12,11 @@ struct bfz_flight {
     bool has_unproven; /* one of those is held beyond what the target is known to have room for */
 };
 
+static inline bool bfz_flight_is_empty(struct bfz_flight flight)
+{
+    return flight.running + flight.held == 0;
+}
+
 /* All zeros but for the first three members is new. */
 struct bfz_agenda {
     struct bfz_harness *harness;

@@ -41,7 +41,7 @@ struct bfz_cases bfz_blame_window(const struct bfz_blame *blame, const struct bf
 {
     int64_t well_us =
         symptom->kind == BFZ_FINDING_BROKEN ? blame->paths->paths[symptom->path].verified_us : blame->well_us;
-    int64_t late_us = (int64_t)blame->harness->plan.settings->late_ms * 1000;
+    int64_t late_us = bfz_settings_late_us(blame->harness->plan.settings);
     size_t count = bfz_history_count_since(&blame->work->history, well_us - late_us);
     if (bfz_target_is_per_case(&blame->harness->target))
         count = 0;

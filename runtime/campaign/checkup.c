@@ -44,7 +44,7 @@ static void allow_overrun(struct bfz_checkup *checkup, bool is_allowed)
 {
     enum { TIMEOUTS = 2, SPARE_US = 1000000 };
     int64_t extra_us = TIMEOUTS * bfz_client_timeout_us(&checkup->harness->client) +
-                       (int64_t)checkup->settings->late_ms * 1000 + SPARE_US;
+                       bfz_settings_late_us(checkup->settings) + SPARE_US;
     if (checkup->end_us != BFZ_NEVER)
         checkup->harness->waiter.deadline_us = checkup->end_us + (is_allowed ? extra_us : 0);
 }
@@ -63,7 +63,7 @@ static enum bfz_health examine_until(struct bfz_checkup *checkup, const struct b
     if (has_failed)
         return handle_failure(checkup);
     if (is_undecided)
-        return *harness->plan.halt == BFZ_NO_HALT && !bfz_failed(&harness->error) ? BFZ_FOUND_LOST : BFZ_MUST_STOP;
+        return bfz_is_halted(&harness->waiter) ? BFZ_MUST_STOP : BFZ_FOUND_LOST;
     checkup->blame->well_us = BFZ_MAX(since_us, BFZ_MIN(until_us, bfz_now_us()));
     if (inquiry->checks_path)
         bfz_path_watch_note_verified(&checkup->paths, inquiry->path, since_us);

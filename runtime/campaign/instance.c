@@ -20,7 +20,7 @@ static int64_t last_start_us(const struct instance *instance)
     if (instance->checkup.end_us == BFZ_NEVER)
         return BFZ_NEVER;
     int64_t tenth_us = (int64_t)settings->duration_ms * 100;
-    int64_t late_us = (int64_t)settings->late_ms * 1000;
+    int64_t late_us = bfz_settings_late_us(settings);
     return instance->checkup.end_us - (instance->has_left_first_pass ? BFZ_MIN(tenth_us / 2, late_us) : tenth_us);
 }
 
@@ -36,9 +36,7 @@ static enum bfz_health run_pass(struct instance *instance)
                                     bfz_now_us() >= until_us || !bfz_agenda_has_cases(&instance->agenda));
         if (health != BFZ_FOUND_LOST && bfz_checkup_has_found_enough(&instance->checkup))
             health = BFZ_MUST_STOP;
-        if (health == BFZ_WELL && *instance->harness->plan.halt != BFZ_NO_HALT)
-            health = BFZ_MUST_STOP;
-        if (health == BFZ_WELL && bfz_failed(&instance->harness->error))
+        if (health == BFZ_WELL && bfz_is_halted(&instance->harness->waiter))
             health = BFZ_MUST_STOP;
     }
     return health == BFZ_RECOVERED ? BFZ_WELL : health;

@@ -162,13 +162,6 @@ static void convict(struct bfz_scheduler *scheduler, struct bfz_slot *slot)
         drain(scheduler);
 }
 
-static void settle_in_history(struct bfz_scheduler *scheduler, const struct bfz_slot *slot)
-{
-    struct bfz_sent_case *sent = bfz_history_find(&scheduler->work->history, slot->serial);
-    if (sent)
-        sent->is_settled = true;
-}
-
 static void run_again(struct bfz_scheduler *scheduler, struct bfz_slot *slot)
 {
     enum { TRIES_TOGETHER = 4 };
@@ -176,7 +169,7 @@ static void run_again(struct bfz_scheduler *scheduler, struct bfz_slot *slot)
     if (slot->ticket.tries >= TRIES_TOGETHER)
         slot->ticket.is_isolated = true;
     bool is_queue_full = !result->reached && result->timed_out;
-    settle_in_history(scheduler, slot);
+    bfz_history_settle(&scheduler->work->history, slot->serial);
     bfz_worklist_retry(scheduler->work, slot->ticket);
     if (is_queue_full)
         use_fewer_jobs(scheduler, scheduler->usable_jobs - 1);
@@ -190,7 +183,7 @@ static void leave_not_run(struct bfz_scheduler *scheduler, struct bfz_slot *slot
     bool is_skipped = exchange->result.end == BFZ_EXCHANGE_SKIPPED;
     enum bfz_shortfall_reason reason =
         exchange->dialogue.outcome == BFZ_OUTCOME_ERROR ? BFZ_SHORT_HOOK_FAILED : BFZ_SHORT_TURNED_AWAY;
-    settle_in_history(scheduler, slot);
+    bfz_history_settle(&scheduler->work->history, slot->serial);
     if (is_skipped && slot->ticket.standing == BFZ_UNRECORDED)
         bfz_source_note_skipped(scheduler->source, &exchange->test_case);
     else if (!is_skipped && slot->ticket.standing == BFZ_RECORDED)
@@ -455,7 +448,7 @@ static bool tend(struct bfz_scheduler *scheduler, struct bfz_slot *slot)
     if (slot->is_recalled && !seen.is_faulted) {
         slot->ticket.tries = 0;
         bfz_worklist_retry(scheduler->work, slot->ticket);
-        settle_in_history(scheduler, slot);
+        bfz_history_settle(&scheduler->work->history, slot->serial);
         land(scheduler, slot);
         return false;
     }
@@ -606,7 +599,7 @@ static int64_t start_cases(struct bfz_scheduler *scheduler)
         if (pick != BFZ_PICKED)
             return pick == BFZ_PICK_LATER ? BFZ_NEVER : 0;
     }
-    return scheduler->flight.running + scheduler->flight.held > 0 ? BFZ_NEVER : 0;
+    return bfz_flight_is_empty(scheduler->flight) ? 0 : BFZ_NEVER;
 }
 
 static bool is_only_holding(const struct bfz_scheduler *scheduler)

@@ -213,9 +213,7 @@ void bfz_worklist_acquit(struct bfz_worklist *work, bool (*is_cleared)(const str
 
 void bfz_worklist_dismiss(struct bfz_worklist *work, struct bfz_suspect *suspect)
 {
-    struct bfz_sent_case *sent = bfz_history_find(&work->history, suspect->serial);
-    if (sent)
-        sent->is_settled = true;
+    bfz_history_settle(&work->history, suspect->serial);
     keep_spare(work, &suspect->dialogue);
     remove_item(&work->suspects, suspect, sizeof *suspect);
 }

@@ -37,4 +37,9 @@ bool bfz_settings_want_free_port(const struct bfz_settings *settings);
 /* Whether there is any way to restart the target. */
 bool bfz_settings_can_restart(const struct bfz_settings *settings, const struct bfz_protocol *protocol);
 
+static inline int64_t bfz_settings_late_us(const struct bfz_settings *settings)
+{
+    return (int64_t)settings->late_ms * 1000;
+}
+
 #endif

@@ -30,11 +30,16 @@ struct bfz_waiter {
 BFZ_MUST_USE bool bfz_waiter_init(struct bfz_waiter *waiter, _Atomic enum bfz_halt *halt, struct bfz_error *error);
 void bfz_waiter_release(struct bfz_waiter *waiter);
 
+/* Whether the run is interrupted or has failed, whatever the time. */
+static inline bool bfz_is_halted(const struct bfz_waiter *waiter)
+{
+    return *waiter->halt != BFZ_NO_HALT || bfz_failed(waiter->error);
+}
+
 /* Once this holds, every wait returns at once. */
 static inline bool bfz_must_stop(const struct bfz_waiter *waiter)
 {
-    return *waiter->halt != BFZ_NO_HALT || bfz_failed(waiter->error) ||
-           (waiter->deadline_us != BFZ_NEVER && bfz_now_us() >= waiter->deadline_us);
+    return bfz_is_halted(waiter) || (waiter->deadline_us != BFZ_NEVER && bfz_now_us() >= waiter->deadline_us);
 }
 
 static inline void bfz_waiter_lock(const struct bfz_waiter *waiter)

@@ -166,11 +166,6 @@ static bool ends_after_exchange(struct bfz_harness *harness)
     return has_ended_well(&harness->target);
 }
 
-static bool is_cut_short(const struct bfz_harness *harness)
-{
-    return *harness->plan.halt != BFZ_NO_HALT || bfz_failed(&harness->error);
-}
-
 static bool bring_up_server(struct bfz_harness *harness)
 {
     if (!bfz_settings_want_free_port(harness->plan.settings) && bfz_probe(harness, BFZ_WAIT_BRIEFLY)->result.answered)
@@ -179,10 +174,10 @@ static bool bring_up_server(struct bfz_harness *harness)
             "something answers at %s before --target-cmd has started; stop it, or use {port} for a free port",
             bfz_buffer_text(&harness->client.url));
     bool has_answered = bfz_target_start(&harness->target) && await_first_answer(harness);
-    if (is_cut_short(harness))
+    if (bfz_is_halted(&harness->waiter))
         return false;
     if (harness->job->exchange.result.reached && ends_after_exchange(harness))
-        return bfz_serves_once(harness) || (!is_cut_short(harness) && bfz_fail_to_start(harness));
+        return bfz_serves_once(harness) || (!bfz_is_halted(&harness->waiter) && bfz_fail_to_start(harness));
     if (has_answered && !bfz_target_is_faulted(&harness->target))
         return true;
     return bfz_fail_to_start(harness);
@@ -208,7 +203,7 @@ static bool bring_up_remote(struct bfz_harness *harness)
     const struct bfz_exchange *probe = &harness->job->exchange;
     bool has_answered =
         bfz_target_start(&harness->target) && (await_first_answer(harness) || answers_after_restart(harness));
-    if (is_cut_short(harness))
+    if (bfz_is_halted(&harness->waiter))
         return false;
     if (has_answered)
         return true;

@@ -67,7 +67,7 @@ bool bfz_attribute_further(struct bfz_experiment *experiment, struct bfz_cases h
 {
     enum { MOST_REPEATED = 256 };
     struct bfz_harness *harness = experiment->plan.harness;
-    int64_t late_us = (int64_t)harness->plan.settings->late_ms * 1000;
+    int64_t late_us = bfz_settings_late_us(harness->plan.settings);
     bool has_state = !bfz_target_is_per_case(&harness->target);
     experiment->least_watch_us = 2 * late_us;
     bool is_found = has_state && try_windows(experiment, history);

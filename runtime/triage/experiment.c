@@ -26,7 +26,7 @@ static int64_t allowance_us(const struct bfz_experiment *experiment, size_t inde
 static int64_t least_watch_us(const struct bfz_experiment *experiment, const struct bfz_sent_case *sent)
 {
     const struct bfz_harness *harness = experiment->plan.harness;
-    int64_t late_us = (int64_t)harness->plan.settings->late_ms * 1000;
+    int64_t late_us = bfz_settings_late_us(harness->plan.settings);
     if (bfz_can_restart(harness) || late_us == 0)
         return 0;
     return bfz_was_answered(sent) ? late_us : BFZ_MAX(late_us, bfz_client_timeout_us(&harness->client));

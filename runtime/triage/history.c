@@ -19,6 +19,13 @@ struct bfz_sent_case *bfz_history_find(const struct bfz_history *history, uint64
     return bfz_history_at(history, (size_t)(serial - history->forgotten));
 }
 
+void bfz_history_settle(struct bfz_history *history, uint64_t serial)
+{
+    struct bfz_sent_case *sent = bfz_history_find(history, serial);
+    if (sent)
+        sent->is_settled = true;
+}
+
 size_t bfz_history_count_since(const struct bfz_history *history, int64_t since_us)
 {
     size_t first = bfz_history_count(history);

@@ -33,6 +33,8 @@ struct bfz_history {
 BFZ_MUST_USE bool bfz_history_add(struct bfz_history *history, struct bfz_sent_case sent);
 /* NULL if that case is forgotten. */
 struct bfz_sent_case *bfz_history_find(const struct bfz_history *history, uint64_t serial);
+/* Marks that case as settled, unless it is forgotten. */
+void bfz_history_settle(struct bfz_history *history, uint64_t serial);
 /* How many of its last cases were sent at `since_us` or later. */
 size_t bfz_history_count_since(const struct bfz_history *history, int64_t since_us);
 void bfz_history_clear(struct bfz_history *history);

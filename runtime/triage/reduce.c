@@ -133,7 +133,7 @@ static bool comes_without_case(struct bfz_experiment *experiment)
     struct bfz_sent_case valid = *bfz_experiment_series(experiment).first;
     struct bfz_case probe = {.path = harness->plan.protocol->probe};
     int64_t age_us = bfz_case_age_us(bfz_experiment_series(experiment), 0);
-    if (age_us < (int64_t)harness->plan.settings->late_ms * 1000 || age_us < BFZ_PROMPT_MS * 1000)
+    if (age_us < bfz_settings_late_us(harness->plan.settings) || age_us < BFZ_PROMPT_MS * 1000)
         return false;
     valid.ref = bfz_case_table_keep(experiment->plan.cases, &probe);
     return bfz_experiment_try(experiment, (struct bfz_cases){&valid, 1, experiment->series.onset_us},
